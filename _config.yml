@@ -1,0 +1,41 @@
+title: A/B tests, three ways
+author: the abnotes authors
+copyright: "2027"
+only_build_toc_files: true
+exclude_patterns: [".*", _build, dist, abnotes, benchmarks, tests, "**/.ipynb_checkpoints"]
+
+# The notebooks are committed with their outputs, and `make test` checks those.
+execute:
+  execute_notebooks: "off"
+
+parse:
+  myst_enable_extensions: [amsmath, colon_fence, deflist, dollarmath]
+
+html:
+  use_repository_button: false
+  use_issues_button: false
+  home_page_in_navbar: true
+
+launch_buttons:
+  binderhub_url: ""
+
+sphinx:
+  recursive_update: true
+  extra_extensions:
+    - sphinx-mathjax-offline
+    - sphinx.ext.autodoc
+    - sphinx.ext.napoleon
+  config:
+    html_static_path: [book/_static]
+    html_css_files: [book.css]
+    nb_render_markdown_format: myst
+    nb_code_prompt_show: Show the code
+    nb_code_prompt_hide: Hide the code
+    autodoc_typehints: none
+    autodoc_member_order: bysource
+    napoleon_custom_sections: [[Attributes, params_style]]
+    napoleon_use_rtype: false
+    napoleon_use_param: false
+    html_theme_options:
+      # Without this the phone menu's button is dead and the search box appears twice.
+      navbar_persistent: []

@@ -1,0 +1,45 @@
+"""A/B tests three ways: the classical test, the linear model and the Bayesian posterior."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from abnotes.distributions import Beta, Normal
+from abnotes.evidence import bayes_factor
+from abnotes.linear import LinearFit, linear_model
+from abnotes.means import t_test, z_test
+from abnotes.posteriors import Posterior
+from abnotes.proportions import proportion_test
+from abnotes.ranks import brunner_munzel, mann_whitney
+from abnotes.results import Result
+from abnotes.samples import Counts, Summary
+from abnotes.signs import sign_test
+from abnotes.tables import TableResult, chi2_test
+
+__all__ = [
+    "Beta",
+    "Counts",
+    "LinearFit",
+    "Normal",
+    "Posterior",
+    "Result",
+    "Summary",
+    "TableResult",
+    "bayes_factor",
+    "brunner_munzel",
+    "chi2_test",
+    "linear_model",
+    "mann_whitney",
+    "proportion_test",
+    "sign_test",
+    "t_test",
+    "z_test",
+]
+
+if TYPE_CHECKING:
+    from abnotes import plot as plot
+else:
+
+    def __getattr__(name: str) -> Any:
+        if name == "plot":  # matplotlib loads on first use
+            return import_module("abnotes.plot")
+        raise AttributeError(f"module 'abnotes' has no attribute {name!r}")

@@ -1,0 +1,50 @@
+"""Exact null distributions of rank statistics, ties included.
+
+Midranks are whole or half numbers, so the counting is done on twice the ranks.
+"""
+
+import numpy as np
+
+from abnotes._numeric import Array
+
+
+def doubled_midranks(tie_sizes: Array) -> Array:
+    """Twice the midrank of each group of tied values, from the lowest group up."""
+    return 2 * np.cumsum(tie_sizes) - tie_sizes + 1  # type: ignore[no-any-return]
+
+
+def u_cost(m: int, n: int, end_tie: int) -> int:
+    """A measure whose square is about the work that ``u_tails`` does."""
+    rest = m + n - end_tie
+    return min(m, n, rest + 1) * (rest + 1)
+
+
+def u_tails(tie_sizes: Array, m: int, u: float) -> tuple[float, float]:
+    """P(U ≤ u) and P(U ≥ u), when ``m`` of the values are dealt to the treatment at random."""
+    n = int(tie_sizes.sum()) - m
+    if m > n:  # deal the smaller group
+        return u_tails(tie_sizes, n, m * n - u)[::-1]
+    if tie_sizes[-1] > tie_sizes[0]:  # put the larger end group first
+        return u_tails(tie_sizes[::-1], m, m * n - u)[::-1]
+
+    # The lowest group, often a heap of zeros, is handled by formula. For the other values,
+    # ways[k, s] counts the choices of k whose doubled ranks, among themselves, sum to s.
+    heap, groups = int(tie_sizes[0]), tie_sizes[1:]
+    ranks = np.repeat(doubled_midranks(groups), groups)
+    most = min(m, ranks.size)
+    totals = np.concatenate(([0], np.cumsum(ranks))).tolist()
+    ways = np.zeros((most + 1, totals[-1] - totals[ranks.size - most] + 1))
+    ways[0, 0] = 1
+    for dealt, rank in enumerate(ranks.tolist()):
+        rows = min(dealt + 1, most)
+        width = totals[dealt] - totals[dealt - rows + 1] + 1
+        ways[1 : rows + 1, rank : rank + width] += ways[:rows, :width]
+
+    # The remaining m − k come from the heap, in C(heap, m − k) ways.
+    k = np.arange(max(m - heap, 0), most + 1)
+    log_ways = np.concatenate(([0], np.cumsum(np.log((m - k[:-1]) / (heap - m + k[:-1] + 1)))))
+    mass = ways[k] * np.exp(log_ways - log_ways.max())[:, None]
+    needed = round(2 * u) + m * (m + 1) - (m - k) * (heap + 1) - 2 * heap * k
+    beyond = np.arange(ways.shape[1]) - needed[:, None]
+    total = mass.sum()
+    return float(mass[beyond <= 0].sum() / total), float(mass[beyond >= 0].sum() / total)

@@ -1,0 +1,53 @@
+"""From a statistic to a p-value, and from an estimate to an interval, for each alternative."""
+
+import math
+
+import numpy as np
+from scipy import special
+
+from abnotes._checks import Alternative
+from abnotes._numeric import Interval, Real, plain
+
+
+def pvalue(statistic: Real, df: Real | None, alternative: Alternative) -> Real:
+    """The p-value of a t statistic, or of a z statistic if ``df`` is None."""
+    df = math.inf if df is None else df
+    if alternative == "two-sided":
+        return plain(2 * special.stdtr(df, -abs(statistic)))
+    return plain(special.stdtr(df, statistic if alternative == "less" else -statistic))
+
+
+def from_tails(at_most: Real, at_least: Real, alternative: Alternative) -> Real:
+    """The p-value from the two tails of a discrete statistic. Two sides double the smaller."""
+    if alternative == "two-sided":
+        return plain(np.minimum(2 * np.minimum(at_most, at_least), 1))
+    return plain(np.minimum(at_most if alternative == "less" else at_least, 1))
+
+
+def tail(level: float, alternative: Alternative = "two-sided") -> float:
+    """The probability that an interval leaves beyond each finite end."""
+    return (1 - level) / (2 if alternative == "two-sided" else 1)
+
+
+def critical(df: Real | None, level: float, alternative: Alternative = "two-sided") -> Real:
+    """How many standard errors an interval reaches from the estimate."""
+    return plain(-special.stdtrit(math.inf if df is None else df, tail(level, alternative)))
+
+
+def sided(
+    low: Real, high: Real, alternative: Alternative, limits: Interval = (-math.inf, math.inf)
+) -> Interval:
+    """An interval, opened to the limit of its range on the side that is not being tested."""
+    if alternative == "greater":
+        high = np.full(np.shape(high), limits[1])
+    elif alternative == "less":
+        low = np.full(np.shape(low), limits[0])
+    return plain(low), plain(high)
+
+
+def interval(
+    effect: Real, standard_error: Real, df: Real | None, level: float, alternative: Alternative
+) -> Interval:
+    """The t interval, or the z interval if ``df`` is None."""
+    reach = critical(df, level, alternative) * standard_error
+    return sided(effect - reach, effect + reach, alternative)

@@ -1,0 +1,279 @@
+"""The distributions that serve as priors and posteriors, on top of ``scipy.special``.
+
+Method names follow ``scipy.stats``, whose objects take too long to build and call for
+simulations. Parameters may be arrays.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+from scipy import special
+
+from abnotes import _checks
+from abnotes._numeric import Array, Real, elementwise, plain, solve
+
+__all__ = ["Beta", "Distribution", "EffectPrior", "Normal", "StudentT"]
+
+
+class Distribution(ABC):
+    """A continuous distribution, with what a decision needs: tails and partial expectations."""
+
+    support: ClassVar[tuple[float, float]] = (-math.inf, math.inf)
+
+    if TYPE_CHECKING:
+
+        @property
+        def mean(self) -> Real: ...
+
+    @property
+    @abstractmethod
+    def spread(self) -> Real:
+        """A typical distance from the mean: the standard deviation or the scale."""
+
+    @abstractmethod
+    def pdf(self, x: Real) -> Real:
+        """The density at ``x``."""
+
+    @abstractmethod
+    def cdf(self, x: Real) -> Real:
+        """P(X ≤ x)."""
+
+    @abstractmethod
+    def sf(self, x: Real) -> Real:
+        """P(X > x), computed directly so that a small tail keeps its digits."""
+
+    @abstractmethod
+    def shortfall(self, x: Real) -> Real:
+        """The expected amount by which X falls below ``x``: E[max(x − X, 0)]."""
+
+    @abstractmethod
+    def excess(self, x: Real) -> Real:
+        """The expected amount by which X exceeds ``x``: E[max(X − x, 0)]."""
+
+    def ppf(self, q: Real) -> Real:
+        """The quantile: the ``x`` at which ``cdf(x)`` is ``q``."""
+        return self._each(_invert_cdf, q)
+
+    def _parameters(self) -> tuple[Any, ...]:
+        return tuple(getattr(self, field.name) for field in fields(self))  # type: ignore[arg-type]
+
+    def _rebuild(self, *parameters: Any) -> "Distribution":
+        return type(self)(*parameters)
+
+    def _each(self, function: Any, x: Real) -> Real:
+        """``function(distribution, x)`` for each element of a batch, or of ``x``."""
+        return elementwise(lambda x, *p: function(self._rebuild(*p), x), x, *self._parameters())
+
+
+def _invert_cdf(distribution: Distribution, q: float) -> float:
+    if q in (0, 1):
+        return distribution.support[int(q)]
+    _checks.probability("q", q)
+    z = float(special.ndtri(q))
+
+    def normal_score(x: float) -> float:  # close to a straight line, so few steps find the root
+        return min(max(float(special.ndtri(distribution.cdf(x))), -40), 40)
+
+    root = solve(
+        normal_score, z, distribution.mean + z * distribution.spread, distribution.spread / 4
+    )
+    return min(max(root, distribution.support[0]), distribution.support[1])
+
+
+@dataclass(frozen=True)
+class StudentT(Distribution):
+    """Student's t around ``mean``. With infinite ``df`` it is the normal distribution."""
+
+    df: Real
+    mean: Real = 0.0
+    scale: Real = 1.0
+
+    @property
+    def spread(self) -> Real:
+        return self.scale
+
+    def pdf(self, x: Real) -> Real:
+        df = np.minimum(self.df, 1e30)  # a normal to the last digit, without inf / inf
+        peak = special.poch(df / 2, 0.5) / np.sqrt(np.pi * df) / self.scale
+        return plain(peak * np.exp(-(df + 1) / 2 * np.log1p(self._standard(x) ** 2 / df)))
+
+    def cdf(self, x: Real) -> Real:
+        return plain(special.stdtr(self.df, self._standard(x)))
+
+    def sf(self, x: Real) -> Real:
+        return plain(special.stdtr(self.df, -self._standard(x)))
+
+    def ppf(self, q: Real) -> Real:
+        # stdtrit has the wrong sign at q = 0.
+        distance = np.abs(special.stdtrit(self.df, q))
+        return plain(self.mean + self.scale * np.copysign(distance, np.subtract(q, 0.5)))
+
+    def shortfall(self, x: Real) -> Real:
+        return plain(self._tail_moment(x) + (x - self.mean) * self.cdf(x))
+
+    def excess(self, x: Real) -> Real:
+        return plain(self._tail_moment(x) - (x - self.mean) * self.sf(x))
+
+    def _standard(self, x: Real) -> Real:
+        return np.subtract(x, self.mean) / self.scale
+
+    def _tail_moment(self, x: Real) -> Real:
+        """E[X − mean; X > x], which is infinite with one degree of freedom."""
+        df = np.asarray(self.df, dtype=float)
+        with np.errstate(divide="ignore"):
+            factor = (1 + self._standard(x) ** 2 / df) / np.maximum(1 - 1 / df, 0)
+        return factor * self.scale * (self.scale * self.pdf(x))
+
+
+class EffectPrior(Distribution):
+    """A prior on an effect, which any test can update with its estimate and standard error."""
+
+    @abstractmethod
+    def update(self, estimate: Real, standard_error: Real) -> Distribution:
+        """The posterior after an estimate with a normal error of known size."""
+
+    @abstractmethod
+    def log_evidence(self, estimate: Real, standard_error: Real) -> Real:
+        """The log density of such an estimate, averaged over this prior."""
+
+
+@dataclass(frozen=True)
+class Normal(EffectPrior):
+    """A normal distribution. As ``prior=`` it describes the effect, in the effect's own units.
+
+    Examples
+    --------
+    >>> print(ab.Normal(mean=0, sd=3).update(estimate=5, standard_error=4))
+    Normal(1.8, 2.4)
+    """
+
+    mean: Real
+    sd: Real
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "mean", _checks.numbers("mean", self.mean))
+        object.__setattr__(self, "sd", _checks.numbers("sd", self.sd))
+        _checks.require("sd", self.sd, self.sd > 0, "must be above 0")
+
+    def __str__(self) -> str:
+        return f"Normal({self.mean:.4g}, {self.sd:.4g})" if _single(self) else repr(self)
+
+    def update(self, estimate: Real, standard_error: Real) -> "Normal":
+        """The posterior after an estimate with a normal error of known size."""
+        total = np.hypot(self.sd, standard_error)
+        trust = self.sd / total
+        mean = trust**2 * estimate + (standard_error / total) ** 2 * self.mean
+        return Normal(plain(mean), plain(trust * standard_error))
+
+    def log_evidence(self, estimate: Real, standard_error: Real) -> Real:
+        return normal_log_density(estimate - self.mean, np.hypot(self.sd, standard_error))
+
+    @property
+    def spread(self) -> Real:
+        return self.sd
+
+    @property
+    def _curve(self) -> StudentT:
+        return StudentT(math.inf, self.mean, self.sd)
+
+    def pdf(self, x: Real) -> Real:
+        return self._curve.pdf(x)
+
+    def cdf(self, x: Real) -> Real:
+        return self._curve.cdf(x)
+
+    def sf(self, x: Real) -> Real:
+        return self._curve.sf(x)
+
+    def ppf(self, q: Real) -> Real:
+        return self._curve.ppf(q)
+
+    def shortfall(self, x: Real) -> Real:
+        return self._curve.shortfall(x)
+
+    def excess(self, x: Real) -> Real:
+        return self._curve.excess(x)
+
+
+def normal_log_density(deviation: Real, sd: Real) -> Real:
+    """The log density of a normal distribution at some distance from its mean."""
+    return -((deviation / sd) ** 2) / 2 - np.log(sd * math.sqrt(2 * math.pi))
+
+
+@dataclass(frozen=True)
+class Beta(Distribution):
+    """A Beta distribution. As ``prior=`` it describes each arm's rate.
+
+    It weighs as much as ``a`` earlier successes and ``b`` earlier failures.
+
+    Examples
+    --------
+    >>> ab.Beta(1, 1).update(successes=3, failures=7)
+    Beta(a=4.0, b=8.0)
+    """
+
+    a: Real
+    b: Real
+    support = (0.0, 1.0)
+
+    def __post_init__(self) -> None:
+        for name in ("a", "b"):
+            value = _checks.numbers(name, getattr(self, name))
+            _checks.require(name, value, value > 0, "must be above 0; Beta(1, 1) is uniform")
+            object.__setattr__(self, name, value)
+
+    def __str__(self) -> str:
+        return f"Beta({self.a:.6g}, {self.b:.6g})" if _single(self) else repr(self)
+
+    def update(self, successes: Real, failures: Real) -> "Beta":
+        """The posterior after some successes and failures."""
+        return Beta(self.a + successes, self.b + failures)
+
+    @property
+    def mean(self) -> Real:
+        """The expected rate."""
+        return self.a / (self.a + self.b)
+
+    @property
+    def spread(self) -> Real:
+        return (self.mean * self.b / (self.a + self.b) / (self.a + self.b + 1)) ** 0.5
+
+    def pdf(self, x: Real) -> Real:
+        from scipy import stats  # slow to import, and only plots need it
+
+        return plain(stats.beta.pdf(x, self.a, self.b))
+
+    def cdf(self, x: Real) -> Real:
+        return plain(beta_cdf(self.a, self.b, _clip(x)))
+
+    def sf(self, x: Real) -> Real:
+        return plain(special.betaincc(self.a, _nudge(self.b), _clip(x)))
+
+    def shortfall(self, x: Real) -> Real:
+        below = x * self.cdf(x) - self.mean * Beta(self.a + 1, self.b).cdf(x)
+        return plain(np.maximum(below, 0))
+
+    def excess(self, x: Real) -> Real:
+        above = self.mean * Beta(self.a + 1, self.b).sf(x) - x * self.sf(x)
+        return plain(np.maximum(above, 0))
+
+
+def beta_cdf(a: Real, b: Real, x: Real) -> Real:
+    """The regularised incomplete beta function."""
+    return special.betainc(a, _nudge(b), x)
+
+
+def _nudge(b: Real) -> Real:
+    # Given two whole numbers, SciPy sums binomial terms, and loses eight digits at 10⁹ trials.
+    return np.nextafter(b, math.inf)
+
+
+def _clip(x: Real) -> Array:
+    return np.minimum(np.maximum(x, 0.0), 1.0)  # type: ignore[no-any-return]
+
+
+def _single(distribution: Distribution) -> bool:
+    return not any(isinstance(p, np.ndarray) for p in distribution._parameters())

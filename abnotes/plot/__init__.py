@@ -1,0 +1,33 @@
+"""Figures of results. Each function draws on ``ax``, or on a new figure, and returns the axes.
+
+``CONTROL`` and ``TREATMENT`` are the colours of the arms, and ``CLASSICAL``, ``LINEAR`` and
+``BAYES`` those of the three views. ``plt.style.use("abnotes.book")`` gives the book's look.
+"""
+
+from abnotes.plot.curves import (
+    BAYES,
+    CLASSICAL,
+    CONTROL,
+    LINEAR,
+    TREATMENT,
+    density,
+    mark,
+    shade,
+    shaded_area,
+)
+from abnotes.plot.tails import p_value, posterior, twins
+
+__all__ = [
+    "BAYES",
+    "CLASSICAL",
+    "CONTROL",
+    "LINEAR",
+    "TREATMENT",
+    "density",
+    "mark",
+    "p_value",
+    "posterior",
+    "shade",
+    "shaded_area",
+    "twins",
+]

@@ -1,0 +1,197 @@
+"""Samples reduced to their sufficient statistics: ``Summary`` for means, ``Counts`` for rates.
+
+The fields may be NumPy arrays, with one element for each of many experiments. A test on such
+a batch returns a result whose fields are arrays too.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from abnotes import _checks, _columns
+from abnotes._checks import NanPolicy
+from abnotes._numeric import EPSILON, Array, Real, every, plain
+
+__all__ = ["Counts", "Summary"]
+
+_BLOCK = 8192  # values; a block and its deviations stay in the processor's cache
+_ONES = np.ones(_BLOCK)
+
+
+@dataclass(frozen=True)
+class Summary:
+    """The size, mean and standard deviation of a sample. ``a + b`` merges two.
+
+    Parameters
+    ----------
+    n
+        The number of observations.
+    mean
+        Their mean.
+    sd
+        Their standard deviation, with ``n - 1`` in the denominator; 0 for a single value.
+
+    Examples
+    --------
+    >>> ab.Summary.of([1, 2, 3]) + ab.Summary.of([4, 5, 6, 7])
+    Summary(n=7, mean=4.0, sd=2.16024...)
+    """
+
+    n: Real
+    mean: Real
+    sd: Real
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "n", _checks.counts("n", self.n, least=1))
+        object.__setattr__(self, "mean", _checks.numbers("mean", self.mean))
+        object.__setattr__(self, "sd", _checks.numbers("sd", self.sd))
+        _checks.require("sd", self.sd, self.sd >= 0, "cannot be negative")
+
+    @classmethod
+    def of(cls, values: ArrayLike, *, nan_policy: NanPolicy = "raise") -> "Summary":
+        """Summarise raw observations."""
+        _checks.nan_policy(nan_policy)
+        return to_summary(values, "values", nan_policy, least=1)[0]
+
+    @classmethod
+    def of_rows(cls, rows: ArrayLike) -> "Summary":
+        """Summarise each row of a matrix as a sample of its own, for simulations."""
+        values = _columns.to_array(rows, "rows", ndim=2)
+        _columns.require_size("each row", values.shape[1], 2)
+        _columns.complete_rows({"rows": values.ravel()}, "raise")
+        deviations = np.subtract(values, values[:, :1], dtype=float)
+        mean = values[:, 0] + deviations.mean(axis=1)
+        return cls(values.shape[1], mean, deviations.std(axis=1, ddof=1))
+
+    @property
+    def standard_error(self) -> Real:
+        """The standard error of the mean."""
+        return self.sd / self.n**0.5
+
+    def __add__(self, other: "Summary") -> "Summary":
+        if not isinstance(other, Summary):
+            return NotImplemented
+        n = self.n + other.n
+        gap, share = other.mean - self.mean, other.n / n
+        within = np.hypot(self.sd * (self.n - 1) ** 0.5, other.sd * (other.n - 1) ** 0.5)
+        between = gap * (self.n * share) ** 0.5
+        return Summary(
+            n, self.mean + gap * share, plain(np.hypot(within, between) / (n - 1) ** 0.5)
+        )
+
+    def __radd__(self, other: int) -> Self:
+        return self if other == 0 else NotImplemented  # lets sum() merge a list
+
+
+@dataclass(frozen=True)
+class Counts:
+    """The successes among some trials, such as buyers among visitors. ``a + b`` merges two.
+
+    Examples
+    --------
+    >>> (ab.Counts(successes=30, trials=200) + ab.Counts.of([1, 0, 0, 1] * 50)).rate
+    0.325
+    """
+
+    successes: Real
+    trials: Real
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "successes", _checks.counts("successes", self.successes))
+        object.__setattr__(self, "trials", _checks.counts("trials", self.trials, least=1))
+        if not every(self.successes <= self.trials):
+            successes, trials = np.broadcast_arrays(self.successes, self.trials)
+            first = np.argmax(successes > trials)
+            raise ValueError(
+                f"successes={successes.flat[first]} exceeds trials={trials.flat[first]}; "
+                "the arguments may be swapped: pass successes first."
+            )
+
+    @classmethod
+    def of(cls, values: ArrayLike, *, nan_policy: NanPolicy = "raise") -> "Counts":
+        """Count raw outcomes, each 0 or 1 (or False or True)."""
+        _checks.nan_policy(nan_policy)
+        return to_counts(values, "values", nan_policy)[0]
+
+    @property
+    def failures(self) -> Real:
+        """The trials that were not successes."""
+        return self.trials - self.successes
+
+    @property
+    def rate(self) -> Real:
+        """The share of trials that were successes."""
+        return self.successes / self.trials
+
+    def summary(self) -> Summary:
+        """The ``Summary`` of the zeros and ones behind these counts."""
+        variance = self.rate * self.failures / np.maximum(self.trials - 1, 1)
+        return Summary(self.trials, self.rate, plain(variance**0.5))
+
+    def __add__(self, other: "Counts") -> "Counts":
+        if not isinstance(other, Counts):
+            return NotImplemented
+        return Counts(self.successes + other.successes, self.trials + other.trials)
+
+    def __radd__(self, other: int) -> Self:
+        return self if other == 0 else NotImplemented  # lets sum() merge a list
+
+
+def to_summary(
+    sample: Any, name: str, nan_policy: NanPolicy, least: int = 2
+) -> tuple[Summary, int]:
+    """Any sample as a ``Summary``, and how many missing values were dropped from it."""
+    if isinstance(sample, Summary | Counts):
+        summary = sample if isinstance(sample, Summary) else sample.summary()
+        _columns.require_size(name, summary.n, least)
+        return summary, 0
+    values, omitted = _columns.to_array(sample, name), 0
+    _columns.require_size(name, values.size, least)
+    mean, sd = _moments(values)
+    if not 1e-140 < sd < math.inf:  # a value is missing, or the squares left a float's range
+        values, omitted = _columns.observations(values, name, nan_policy)
+        _columns.require_size(name, values.size, least)
+        unit = math.ldexp(0.5, math.frexp(max(float(values.max()), -float(values.min())))[1])
+        mean, sd = (unit * moment for moment in _moments(np.divide(values, unit, dtype=float)))
+    if sd <= EPSILON * abs(mean):  # no more than rounding leaves between copies of one number
+        sd = 0.0
+    return Summary(values.size, mean, sd), omitted
+
+
+def _moments(values: Array) -> tuple[float, float]:
+    """The mean and standard deviation, reading the data once.
+
+    Sums are taken around the first block's mean, so a large offset costs no precision.
+    """
+    n, total, squares = values.size, 0.0, 0.0
+    with np.errstate(all="ignore"):
+        head = values[:_BLOCK]
+        centre = float(head @ _ONES[: head.size]) / head.size
+        for start in range(0, n, _BLOCK):
+            deviations = np.subtract(values[start : start + _BLOCK], centre, dtype=float)
+            total += float(deviations.dot(_ONES[: deviations.size]))
+            squares += float(deviations.dot(deviations))
+    return centre + total / n, math.sqrt(max(squares - total * total / n, 0.0) / max(n - 1, 1))
+
+
+def to_counts(sample: Any, name: str, nan_policy: NanPolicy) -> tuple[Counts, int]:
+    """Any binary sample as ``Counts``, and how many missing values were dropped from it."""
+    if isinstance(sample, Counts):
+        return sample, 0
+    if isinstance(sample, Summary | int | float):
+        raise TypeError(
+            f"{name}={_checks.show(sample)} must be Counts(successes, trials), or 0/1 outcomes."
+        )
+    values, omitted = _columns.observations(sample, name, nan_policy)
+    _columns.require_size(name, values.size, 1)
+    ones = values if values.dtype.kind == "b" else values == 1
+    successes = int(np.count_nonzero(ones))
+    if ones is not values and successes + np.count_nonzero(values == 0) != values.size:
+        raise ValueError(
+            f"{name} holds {_checks.show(values[~ones & (values != 0)][0])}, but outcomes must be "
+            "0 or 1; for totals pass Counts(successes, trials), and for amounts use t_test."
+        )
+    return Counts(successes, values.size), omitted

@@ -1,0 +1,21 @@
+"""Settings shared by the tests and the doctests."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import matplotlib.pyplot as plt
+import pytest
+from hypothesis import settings
+
+import abnotes
+
+plt.switch_backend("agg")
+settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _examples(doctest_namespace: dict[str, Any]) -> Iterator[None]:
+    doctest_namespace["ab"] = abnotes
+    yield
+    plt.close("all")

@@ -1,0 +1,130 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3 (ipykernel)
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# (welcome)=
+# # A/B tests, three ways
+#
+# You showed a new checkout page to 10,000 visitors and the old one to 10,000 more. The new page
+# sold a little better. Is it better, or was it lucky?
+#
+# A statistician may answer with a p-value, an economist with a regression and a Bayesian with a
+# posterior probability. These sound like three schools with three answers. Most of the time they
+# are one calculation read three ways, and the times when they part are worth knowing. This book
+# makes every comparison all three ways, and measures the gap.
+
+# %% tags=["remove-cell"]
+import matplotlib.pyplot as plt
+import numpy as np
+
+from abnotes.book import quote
+
+plt.style.use("abnotes.book")
+
+# %%
+import abnotes as ab
+
+new = ab.Counts(successes=1085, trials=10_000)  # illustrative data
+old = ab.Counts(successes=1025, trials=10_000)
+result = ab.proportion_test(new, old, alternative="greater")
+result
+
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-welcome", "caption": "One comparison, three ways. The shaded tail of the classical test and the shaded tail of the posterior have nearly the same area, and the linear model's slope is the same effect with the same uncertainty."}, "image": {"alt": "Three panels. A bell curve centred on zero with its right tail shaded beyond the observed difference. A line rising from the old page's conversion rate to the new page's. A bell curve centred on the observed difference with its left tail shaded below zero."}}
+bought = np.repeat(
+    [1, 0, 1, 0], [new.successes, new.failures, old.successes, old.failures]
+)
+saw_new = np.repeat([1, 0], [new.trials, old.trials])
+fit = ab.linear_model(bought, {"new": saw_new}, alternative="greater")
+
+fig, (test_ax, model_ax, bayes_ax) = plt.subplots(3, 1, figsize=(6.4, 6.6))
+span, points = (-0.016, 0.022), lambda x, _: f"{100 * x:z.1f}"
+
+no_effect = ab.Normal(0, result.standard_error)
+ab.plot.density(no_effect, span=span, ax=test_ax, color=ab.plot.CLASSICAL)
+ab.plot.shade(no_effect, low=result.effect, ax=test_ax, color=ab.plot.CLASSICAL)
+test_ax.text(
+    0.98,
+    0.6,
+    f"a lead this large by luck:\np = {result.pvalue:.3f}",
+    ha="right",
+    transform=test_ax.transAxes,
+)
+test_ax.set(
+    title="The classical test",
+    xlabel="lead if the pages were equal (percentage points)",
+)
+
+rates = [100 * old.rate, 100 * new.rate]
+errors = [100 * arm.summary().standard_error for arm in (old, new)]
+model_ax.errorbar(
+    [0, 1], rates, errors, marker="o", capsize=4, color=ab.plot.LINEAR
+)
+slope = f"slope {100 * fit['new'].effect:.2f} ± {100 * fit['new'].standard_error:.2f} points"
+model_ax.text(
+    0.98,
+    0.08,
+    f"{slope}:\np = {fit['new'].pvalue:.3f}",
+    ha="right",
+    transform=model_ax.transAxes,
+)
+model_ax.set(
+    title="The linear model", ylabel="conversion (%)", xlim=(-0.3, 1.5)
+)
+model_ax.set_xticks([0, 1], ["old page", "new page"])
+
+ab.plot.density(result.posterior, span=span, ax=bayes_ax, color=ab.plot.BAYES)
+ab.plot.shade(result.posterior, high=0, ax=bayes_ax, hatch="////")
+bayes_ax.text(
+    0.02,
+    0.6,
+    f"the new page is worse:\nprobability {result.posterior.cdf(0):.3f}",
+    transform=bayes_ax.transAxes,
+)
+bayes_ax.set(
+    title="The posterior",
+    xlabel="true difference, given the data (percentage points)",
+)
+
+for ax in (test_ax, bayes_ax):
+    ax.xaxis.set_major_formatter(points)
+plt.show()
+
+# %% tags=["remove-cell"]
+three = [result.pvalue, fit["new"].pvalue, result.posterior.cdf(0)]
+assert max(three) - min(three) < 0.0001
+assert np.isclose(fit["new"].effect, result.effect)
+assert np.isclose(ab.plot.shaded_area(test_ax), result.pvalue, rtol=1e-3)
+assert np.isclose(
+    ab.plot.shaded_area(bayes_ax), result.posterior.cdf(0), rtol=1e-3
+)
+quote(
+    "welcome",
+    p=f"{result.pvalue:.3f}",
+    better=f"{result.posterior.prob_greater:.1%}",
+)
+
+# %% [markdown]
+# The three tails in {numref}`fig-welcome` all come to {glue:text}`welcome.p`, and they mean
+# different things. The test says how often luck alone gives a lead this large. The model says how
+# large the lead is, and has room for whatever else you know about the visitors. The posterior says
+# that the new page is better with probability {glue:text}`welcome.better`, if you began with no
+# opinion, and it can put a price on being wrong.
+#
+# ## How to read it
+#
+# The book is for an analyst or ML engineer who knows basic probability and Python. Each chapter
+# starts from a concrete problem, works it by hand, and then hands it to `abnotes`, a package small
+# enough to read. Exercises have solutions, folded until you want them.
+#
+# Every chapter is a notebook. The numbers in its outputs and in its sentences come from cells that
+# are run again on every change, and where the text draws a conclusion, a cell asserts it. To run
+# them yourself, type `make lab` in a clone of the repository. There the sentences show
+# placeholders, and the cell above each one prints their values.
+#
+# The {ref}`API reference <api>` lists what you can call on your own data, and the
+# {ref}`sources <sources>` page credits the articles that the book grew from.
