@@ -111,12 +111,11 @@ class Result(_text.Printable):
         relation = f"{_RELATION[self.alternative]} {_text.number(self.null, 10)}"
         rows = [("question", f"Is {self.estimand} {relation}?"), *self._sample_rows()]
 
-        interval = f"{_text.level(self.confidence_level)} confidence interval"
         effect, *ends = self._rounded(self.effect, *(self.ci or ()))
-        rows.append(("effect", f"{effect} ({interval} {' to '.join(ends)})" if ends else effect))
+        rows.append(("effect", f"{effect} ({self._span(*ends)})" if ends else effect))
         if self._lift_and_ends:
             lift, low, high = _text.percents(*self._lift_and_ends)
-            rows.append(("lift", f"{lift} ({interval} {low} to {high})"))
+            rows.append(("lift", f"{lift} ({self._span(low, high)})"))
         elif self._lift:
             rows.append(("lift", "none claimed: the control's own interval includes 0"))
 
@@ -127,6 +126,13 @@ class Result(_text.Printable):
             rows.append(("posterior", self.posterior._claim(less=self.alternative == "less")))
             rows.append(("prior", self.posterior.prior))
         return self.method, rows + _text.notes(self.notes)
+
+    def _span(self, low: str, high: str) -> str:
+        level = _text.level(self.confidence_level)
+        if self.alternative == "two-sided":
+            return f"{level} confidence interval {low} to {high}"
+        bound = f"at least {low}" if self.alternative == "greater" else f"at most {high}"
+        return f"{bound}, with {level} confidence"
 
     def _rounded(self, *values: float) -> list[str]:
         """Values in the effect's units, to as many digits as the estimate can support."""
