@@ -142,7 +142,7 @@ def linear_model(
     solved = _LeastSquares.of(outcome, design, names)
 
     sigma = math.sqrt(solved.deviance / df)
-    errors = sigma * np.sqrt((solved.root**2).sum(axis=1))
+    errors = sigma * np.hypot.reduce(solved.root, axis=1)
     coefficients = {
         name: from_estimate(
             estimate,

@@ -1,0 +1,118 @@
+"""U, Brunner–Munzel and the sign test, against SciPy, enumeration and Dirichlet draws."""
+
+from itertools import combinations
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+import abnotes as ab
+
+alternatives = pytest.mark.parametrize("alternative", ["two-sided", "greater", "less"])
+tied = st.lists(st.integers(0, 4), min_size=2, max_size=6)
+
+
+def pair_scores(left, right):
+    return (1 + np.sign(np.subtract.outer(left, right))) / 2
+
+
+@given(tied, tied)
+def test_exact_u_with_ties_matches_dealing_every_hand(left, right):
+    ranks, m = stats.rankdata(left + right), len(left)
+    sums = np.array([sum(hand) for hand in combinations(ranks, m)])
+    less, greater = np.mean(sums <= ranks[:m].sum()), np.mean(sums >= ranks[:m].sum())
+    expected = {"less": less, "greater": greater, "two-sided": min(1, 2 * min(less, greater))}
+    for alternative, pvalue in expected.items():
+        result = ab.mann_whitney(left, right, alternative=alternative)
+        assert result.pvalue == pytest.approx(pvalue, rel=1e-12)
+    assert result.statistic == pair_scores(left, right).sum()
+
+
+@alternatives
+@pytest.mark.parametrize(
+    ("m", "n", "method"), [(22, 22, "auto"), (150, 5, "auto"), (40, 60, "exact")]
+)
+def test_exact_u_without_ties_matches_scipy(m, n, method, alternative):
+    rng = np.random.default_rng(m)
+    left, right = rng.normal(0.5, 1, m), rng.normal(0, 1, n)
+    expected = stats.mannwhitneyu(left, right, method="exact", alternative=alternative).pvalue
+    result = ab.mann_whitney(left, right, method=method, alternative=alternative)
+    assert result.pvalue == pytest.approx(expected, rel=1e-9)
+
+
+def test_a_few_values_among_many_zeros_are_counted_exactly():
+    # With two distinct values, U is Fisher's test. The normal curve would give p = 0.003 here.
+    result = ab.mann_whitney([1] + [0] * 99, [0] * 900, alternative="greater")
+    assert result.pvalue == pytest.approx(100 / 1000)
+
+
+@alternatives
+@pytest.mark.parametrize("decimals", [0, 1, 9])
+def test_large_samples_match_scipy(decimals, alternative):
+    rng = np.random.default_rng(decimals)
+    left, right = rng.normal(0.2, 2, 300).round(decimals), rng.normal(0, 1, 500).round(decimals)
+    u = ab.mann_whitney(left, right, alternative=alternative)
+    expected = stats.mannwhitneyu(left, right, alternative=alternative)
+    assert [u.statistic, u.pvalue] == pytest.approx(list(expected), rel=1e-9)
+    robust = ab.brunner_munzel(left, right, alternative=alternative)
+    expected = stats.brunnermunzel(left, right, alternative=alternative)
+    assert [-robust.statistic, robust.pvalue] == pytest.approx(list(expected), rel=1e-9)
+
+
+def test_the_posterior_has_the_moments_of_the_bayesian_bootstrap():
+    left, right = [1, 3, 3, 6, 8], [0, 3, 4, 4]
+    scores = pair_scores(left, right)
+    # Under Dirichlet(1, …, 1) weights, E[wᵢ wⱼ] = (1 + [i = j]) / (n (n + 1)).
+    first, second = ((1 + np.eye(n)) / (n * (n + 1)) for n in scores.shape)
+    variance = np.einsum("ik,jl,ij,kl", first, second, scores, scores) - scores.mean() ** 2
+    beta = ab.mann_whitney(left, right).posterior.distribution
+    assert stats.beta(beta.a, beta.b).stats() == pytest.approx((scores.mean(), variance))
+
+
+def test_the_interval_covers_with_unequal_spreads_and_ten_per_arm():
+    rng, runs = np.random.default_rng(3), 2000
+    truth = stats.norm.cdf(1 / np.hypot(3, 1))
+    intervals = (
+        ab.mann_whitney(rng.normal(1, 3, 10), rng.normal(0, 1, 10)).ci for _ in range(runs)
+    )
+    coverage = np.mean([ci is not None and ci[0] < truth < ci[1] for ci in intervals])
+    assert coverage > 0.95 - 3 * np.sqrt(0.95 * 0.05 / runs)
+
+
+@pytest.mark.parametrize("size", [3, 200])
+@pytest.mark.parametrize(
+    ("step", "shift", "reason"), [(1, 1000, "do not overlap"), (0, 0, "are all tied")]
+)
+def test_no_posterior_is_claimed_without_variance(size, step, shift, reason):
+    control = step * np.arange(size)
+    result = ab.mann_whitney(control + shift, control)
+    assert (result.posterior, result.ci, result.standard_error) == (None, None, None)
+    assert reason in result.notes[-1]
+    assert (result.pvalue == 1) == (step == 0)
+    assert "P(effect" not in str(result)
+    with pytest.raises(ValueError, match=f"{reason}.*use mann_whitney"):
+        ab.brunner_munzel(control + shift, control)
+
+
+def test_u_states_its_assumption():
+    assert "identical distributions" in ab.mann_whitney([1, 3], [2, 4]).notes[0]
+
+
+def test_an_exact_test_that_would_be_slow_is_refused():
+    with pytest.raises(ValueError, match="too slow for 500 against 500"):
+        ab.mann_whitney(np.arange(500), np.arange(500) + 0.5, method="exact")
+
+
+@alternatives
+def test_the_sign_test_is_a_binomial_test_on_untied_pairs(alternative):
+    result = ab.sign_test([2, 3, 4, 5, 0.1 + 0.2, 0], [1, 1, 1, 1, 0.3, 1], alternative=alternative)
+    assert result.pvalue == pytest.approx(stats.binomtest(4, 5, alternative=alternative).pvalue)
+    assert result.posterior.prob_greater == pytest.approx(stats.beta(5, 2).sf(0.5))
+    assert result.notes == ("Set aside 1 tied pair.",)
+
+
+def test_the_sign_test_needs_an_untied_pair():
+    with pytest.raises(ValueError, match="tied in every pair"):
+        ab.sign_test([1, 2], [1, 2])
