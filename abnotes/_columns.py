@@ -145,9 +145,9 @@ def two_samples(
 
 
 def differences(
-    treatment: Any, control: Any, nan_policy: NanPolicy
+    treatment: Any, control: Any, nan_policy: NanPolicy, margin: float = 0
 ) -> tuple[Array, Array, tuple[str, ...]]:
-    """Treatment minus control within pairs, the rounding error each may carry, and notes.
+    """Treatment minus control less a margin, the rounding error each may carry, and notes.
 
     Without a control, the treatment is taken to hold the differences.
     """
@@ -155,8 +155,34 @@ def differences(
     columns, omitted = aligned(samples, nan_policy)
     require_size("the sample", columns[0].size, 1, "complete pair")
     gaps = np.subtract(columns[0], 0 if control is None else columns[1], dtype=float)
-    noise = np.zeros(gaps.size)
+    if margin:
+        gaps -= margin
+    noise = np.full(gaps.size, EPSILON * abs(margin))
     for values in columns:
-        if values.dtype.kind == "f":
-            noise += np.abs(values, dtype=float) * resolution(values)
+        if not _is_exact(values):
+            size = np.abs(values, dtype=float)
+            noise += np.multiply(size, resolution(values), out=size)
     return gaps, noise, omission_notes({"the sample": omitted}, "incomplete pair")
+
+
+def _is_exact(values: Array) -> bool:
+    """Whether these are whole numbers that their type holds without rounding."""
+    if values.dtype.kind != "f":
+        return True
+    whole = all((part == np.rint(part)).all() for part in (values[:99], values))
+    return whole and float(np.abs(values).max()) * resolution(values) < 2
+
+
+def named(argument: str, samples: Any, least: int = 0) -> dict[Any, Any]:
+    """A mapping from name to sample, or a dataframe's columns, as a dictionary."""
+    if isinstance(samples, Mapping):
+        found = dict(samples)
+    elif hasattr(samples, "columns"):
+        labels = list(getattr(samples, "column_names", samples.columns))
+        if len(set(labels)) < len(labels):
+            raise ValueError(f"{argument} has two columns with one name; rename one of them.")
+        found = {label: samples[label] for label in labels}
+    else:
+        raise TypeError(f"{argument}={show(samples)} must map names to values: {{'A': a, 'B': b}}.")
+    require_size(argument, len(found), least, "group")
+    return found

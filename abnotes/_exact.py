@@ -1,4 +1,4 @@
-"""Exact p-values for counts: the binomial test and Fisher's test."""
+"""Exact p-values for counts: the binomial test, Fisher's test and Monte Carlo tests."""
 
 import math
 from bisect import bisect_left
@@ -7,6 +7,7 @@ import numpy as np
 
 from abnotes import _tails
 from abnotes._checks import Alternative
+from abnotes._numeric import Array
 from abnotes.distributions import Beta
 
 
@@ -65,15 +66,36 @@ def fisher(x1: int, n1: int, x2: int, n2: int, alternative: Alternative) -> floa
     """Fisher's test of x1 in n1 against x2 in n2. Two sides double the smaller tail."""
     total, n = x1 + x2, n1 + n2
     expected = n1 * total / n
-    # Further than this from the expected count, no mass is left that a float could hold.
-    reach = 40 * math.sqrt(expected * (n2 / n) * (1 - total / n)) + 500
+    reach = _reach(expected * (n2 / n) * (1 - total / n))
     low = max(0, total - n2, int(expected - reach))
-    high = min(total, n1, int(expected + reach))
-    k = np.arange(low, high, dtype=float)
-    log_mass = np.zeros(k.size + 1)
-    np.cumsum(np.log((n1 - k) * (total - k) / ((k + 1) * (n2 - total + k + 1))), out=log_mass[1:])
-    mass = np.exp(log_mass - log_mass.max())
-    mass /= mass.sum()
+    k = np.arange(low, min(total, n1, int(expected + reach)), dtype=float)
+    mass = _masses((n1 - k) * (total - k) / ((k + 1) * (n2 - total + k + 1)))
     seen = x1 - low
     at_most, at_least = mass[: max(seen + 1, 0)].sum(), mass[max(seen, 0) :].sum()
     return float(_tails.from_tails(at_most, at_least, alternative))
+
+
+def binomial_masses(trials: int, rate: float) -> tuple[int, Array]:
+    """The first count whose probability a float can hold, and the probabilities from there on."""
+    expected, reach = trials * rate, _reach(trials * rate * (1 - rate))
+    low = max(0, int(expected - reach))
+    k = np.arange(low, min(trials, int(expected + reach)), dtype=float)
+    return low, _masses((trials - k) / (k + 1) * (rate / (1 - rate)))
+
+
+def _reach(variance: float) -> float:
+    """Further than this from a count's mean, no mass is left that a float could hold."""
+    return 40 * math.sqrt(variance) + 500
+
+
+def _masses(ratios: Array) -> Array:
+    """A distribution, from the ratio of each probability to the one before."""
+    log_mass = np.zeros(ratios.size + 1)
+    np.cumsum(np.log(ratios), out=log_mass[1:])
+    mass = np.exp(log_mass - log_mass.max())
+    return mass / mass.sum()  # type: ignore[no-any-return]
+
+
+def monte_carlo(statistic: float, simulated: Array) -> float:
+    """The share of statistics as large as the one seen, which counts among them."""
+    return (int(np.count_nonzero(simulated >= statistic * (1 - 1e-10))) + 1) / (simulated.size + 1)

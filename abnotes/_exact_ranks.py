@@ -3,6 +3,8 @@
 Midranks are whole or half numbers, so the counting is done on twice the ranks.
 """
 
+import math
+
 import numpy as np
 
 from abnotes._numeric import Array
@@ -48,3 +50,19 @@ def u_tails(tie_sizes: Array, m: int, u: float) -> tuple[float, float]:
     beyond = np.arange(ways.shape[1]) - needed[:, None]
     total = mass.sum()
     return float(mass[beyond <= 0].sum() / total), float(mass[beyond >= 0].sum() / total)
+
+
+def signed_rank_tails(tie_sizes: Array, w: float) -> tuple[float, float]:
+    """P(W ≤ w) and P(W ≥ w), when each rank joins the sum W on the toss of a coin."""
+    doubled = np.repeat(doubled_midranks(tie_sizes), tie_sizes)
+    unit = int(np.gcd.reduce(doubled))
+    ranks, seen = (doubled // unit).tolist(), round(2 * w) // unit
+    nearer = min(seen, sum(ranks) - seen)  # W is symmetric, so count from the nearer end
+    ways, reached = np.zeros(nearer + 1), 1
+    ways[0] = 1
+    for rank in ranks:
+        if rank <= nearer:
+            reached = min(reached + rank, nearer + 1)
+            ways[rank:reached] += ways[: reached - rank]
+    inside, edge = (math.ldexp(count, -len(ranks)) for count in (ways[:-1].sum(), ways[-1]))
+    return (inside + edge, 1 - inside) if nearer == seen else (1 - inside, inside + edge)

@@ -51,3 +51,12 @@ def interval(
     """The t interval, or the z interval if ``df`` is None."""
     reach = critical(df, level, alternative) * standard_error
     return sided(effect - reach, effect + reach, alternative)
+
+
+def logit_interval(
+    effect: float, standard_error: float, df: float, level: float, alternative: Alternative
+) -> Interval:
+    """The t interval of a probability, taken on the log-odds scale so that it stays in (0, 1)."""
+    error = standard_error / (effect * (1 - effect))
+    low, high = interval(special.logit(effect), error, df, level, alternative)
+    return float(special.expit(low)), float(special.expit(high))

@@ -31,7 +31,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> Any:
     if not all(isinstance(cell, str) for row in body for cell in row):
         raise TypeError("Each cell must be formatted first, like f'{x:.3f}'.")
     rule = [
-        "--:" if all(cell[:1] in "0123456789+-−–<>[" for cell in column) else ":--"
+        "--:" if all(cell[:1] in "0123456789+-−–<>[€" for cell in column) else ":--"
         for _, *column in zip(header, *body, strict=True)
     ]
     return Markdown("\n".join(f"| {' | '.join(row)} |" for row in [header, rule, *body]))

@@ -228,6 +228,12 @@ class Beta(Distribution):
     def __str__(self) -> str:
         return f"Beta({self.a:.6g}, {self.b:.6g})" if _single(self) else repr(self)
 
+    @classmethod
+    def from_moments(cls, mean: float, variance: float) -> "Beta":
+        """The Beta distribution with this mean and variance."""
+        weight = mean * (1 - mean) / variance - 1
+        return cls(mean * weight, (1 - mean) * weight)
+
     def update(self, successes: Real, failures: Real) -> "Beta":
         """The posterior after some successes and failures."""
         return Beta(self.a + successes, self.b + failures)

@@ -178,16 +178,7 @@ def _read(
     y: ArrayLike, predictors: Any, nan_policy: NanPolicy
 ) -> tuple[list[str], Array, list[Array], tuple[str, ...]]:
     """The coefficients' names, the checked outcome and predictors, and notes on omitted rows."""
-    if predictors is None:
-        predictors = {}
-    elif hasattr(predictors, "columns"):
-        if len(set(predictors.columns)) < len(predictors.columns):
-            raise ValueError("predictors has two columns with one name; rename one of them.")
-        predictors = {name: predictors[name] for name in predictors.columns}
-    elif not isinstance(predictors, Mapping):
-        raise TypeError(
-            f"predictors={_checks.show(predictors)} must map names to columns: {{'treated': x}}."
-        )
+    predictors = _columns.named("predictors", {} if predictors is None else predictors)
     if INTERCEPT in predictors:
         raise ValueError(f"predictors has a column named {INTERCEPT!r}; the model adds its own.")
     labelled = {f"predictors[{name!r}]": column for name, column in predictors.items()}

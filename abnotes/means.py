@@ -61,7 +61,8 @@ def t_test(
     prior
         A prior on the effect, such as ``Normal(0, 2)``. The default is flat on each mean and
         1/σ on each scale. The posterior is then the exact twin of the one-sample, paired and
-        pooled tests, and the Behrens–Fisher posterior for Welch's.
+        pooled tests, and the Behrens–Fisher posterior for Welch's. A prior that you pass is
+        updated as if the standard error were known, which overstates certainty in small samples.
 
     Returns
     -------

@@ -217,9 +217,14 @@ def _posterior(
     name = "uniform" if prior is None else str(prior)
     if len(rates) == 1:
         return Posterior(rates[0], null, f"{name} on the rate")
-    if not every(np.minimum(rates[0].a + rates[1].a, rates[0].b + rates[1].b) >= 0.03):
-        raise ValueError(
-            f"prior={prior} leaves both rates closer to 0 or 1 than a float can tell apart; "
-            "use a and b of at least 0.02."
-        )
+    require_separable(rates[0].a + rates[1].a, rates[0].b + rates[1].b)
     return Posterior(Difference(*rates), null, f"{name} on each rate")
+
+
+def require_separable(a: Real, b: Real) -> None:
+    """Raise if two Beta posteriors, whose parameters sum to these, cannot be compared in floats."""
+    if not every(np.minimum(a, b) >= 0.03):
+        raise ValueError(
+            "prior leaves two rates closer to 0 or 1 than a float can tell apart; "
+            "use a Beta with a and b of at least 0.02."
+        )

@@ -11,11 +11,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import special
 
 from abnotes import _checks, _columns, _exact_ranks, _tails
 from abnotes._checks import Alternative, Method, NanPolicy
-from abnotes._numeric import Array, Interval
+from abnotes._numeric import Array
 from abnotes.distributions import Beta, EffectPrior
 from abnotes.posteriors import Posterior, check_prior, updated
 from abnotes.results import Result
@@ -94,7 +93,8 @@ def mann_whitney(
         z = (gap - correction) / pairs.null_sd
         name, pvalue = "normal approximation", _tails.pvalue(z, None, alternative)
 
-    caveat = "The p-value assumes identical distributions; if spreads differ, use brunner_munzel."
+    caveat = "The p-value assumes identical distributions"
+    caveat += "." if pairs.degenerate else "; if spreads differ, use brunner_munzel."
     return _result(
         pairs,
         alternative,
@@ -247,19 +247,13 @@ class _Pairs:
         (left, right), (m, n) = self._error_parts, self.sizes
         return (left + right) ** 2 / (left**2 / (m - 1) + right**2 / (n - 1))
 
-    def interval(self, level: float, alternative: Alternative) -> Interval:
-        error = self.standard_error / (self.effect * (1 - self.effect))
-        ends = _tails.interval(special.logit(self.effect), error, self.df, level, alternative)
-        return float(special.expit(ends[0])), float(special.expit(ends[1]))
-
     def bootstrap_posterior(self) -> Posterior:
         """A Beta with the mean and variance that θ has under Dirichlet(1, …, 1) weights."""
         (left, right), (m, n), mean = self.placement_variances, self.sizes, self.effect
         pair_variance = mean * (1 - mean) - self.tied_pairs / (4 * m * n)
         rest = pair_variance - left - right
         variance = left / (m + 1) + right / (n + 1) + rest / ((m + 1) * (n + 1))
-        weight = mean * (1 - mean) / variance - 1
-        return Posterior(Beta(mean * weight, (1 - mean) * weight), 0.5, "Bayesian bootstrap")
+        return Posterior(Beta.from_moments(mean, variance), 0.5, "Bayesian bootstrap")
 
 
 def _compare(
@@ -286,10 +280,14 @@ def _result(
         )
     else:
         error = pairs.standard_error
-        test["_ci"] = partial(pairs.interval, level, alternative)
+        test["_ci"] = partial(
+            _tails.logit_interval, pairs.effect, error, pairs.df, level, alternative
+        )
         test["_posterior"] = pairs.bootstrap_posterior
         if prior is not None:
             test["_posterior"] = partial(updated, prior, pairs.effect, error, 0.5)
+        if min(pairs.sizes) < 10:
+            notes += ("With under 10 values in an arm, the posterior overstates certainty.",)
     return Result(
         estimand="P(treatment > control)",
         null=0.5,

@@ -119,13 +119,19 @@ class Result(_text.Printable):
         elif self._lift:
             rows.append(("lift", "none claimed: the control's own interval includes 0"))
 
-        df = "" if self.df is None else f", df = {_text.number(self.df)}"
-        statistic = _text.number(self.statistic, 4 if self._symbol in ("t", "z") else 15)
-        rows.append(("p-value", f"{_text.pvalue(self.pvalue)} ({self._symbol} = {statistic}{df})"))
+        rows.append(("p-value", _text.pvalue(self.pvalue) + self._working()))
         if self.posterior:
             rows.append(("posterior", self.posterior._claim(less=self.alternative == "less")))
             rows.append(("prior", self.posterior.prior))
         return self.method, rows + _text.notes(self.notes)
+
+    def _working(self) -> str:
+        """The statistic behind the p-value. An exact test of rates has none: it does not use z."""
+        if self.statistic is None or (self._symbol == "z" and self._score is None):
+            return ""
+        df = "" if self.df is None else f", df = {_text.number(self.df)}"
+        digits = 4 if self._symbol in ("t", "z") else 15
+        return f" ({self._symbol} = {_text.number(self.statistic, digits)}{df})"
 
     def _span(self, low: str, high: str) -> str:
         level = _text.level(self.confidence_level)

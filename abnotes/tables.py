@@ -215,9 +215,6 @@ def _monte_carlo(statistic: float, row_totals: Array, column_totals: Array) -> t
             "the χ² approximation; merge rare categories, or pass method='asymptotic'."
         )
     draw = stats.random_table(rows, columns, seed=np.random.default_rng(0)).rvs
-    as_large = 0
-    for done in range(0, draws, 1000):
-        tables = draw(size=min(1000, draws - done))
-        simulated = ((tables - expected) ** 2 / expected).sum(axis=(1, 2))
-        as_large += int(np.count_nonzero(simulated >= statistic * (1 - 1e-10)))
-    return float((as_large + 1) / (draws + 1)), draws
+    batches = (draw(size=min(1000, draws - done)) for done in range(0, draws, 1000))
+    simulated = [((tables - expected) ** 2 / expected).sum(axis=(1, 2)) for tables in batches]
+    return _exact.monte_carlo(statistic, np.concatenate(simulated)), draws

@@ -22,7 +22,9 @@ INDEPENDENT = {
     "u": ab.mann_whitney,
     "brunner_munzel": ab.brunner_munzel,
 }
-PAIRED = {"paired": partial(ab.t_test, paired=True), "sign": ab.sign_test}
+PAIRED = {"paired": partial(ab.t_test, paired=True), "sign": ab.sign_test, "wilcoxon": ab.wilcoxon}
+SMOOTH = INDEPENDENT | PAIRED
+INDEPENDENT |= {"quantile": ab.quantile_test}  # its posterior can put mass on the null itself
 TESTS = INDEPENDENT | PAIRED
 B = [12, 200, 7, 31, 90, 15, 64, 3, 41, 77, 58, 22]
 A = [20, 110, 9, 11, 95, 2, 30, 8, 25, 13, 36, 5]
@@ -143,7 +145,7 @@ def draw(seed, size):
 samples = st.builds(draw, st.integers(0, 10_000), st.integers(12, 60))
 
 
-@each(TESTS)
+@each(SMOOTH)
 @given(samples)
 def test_swapping_the_arms_mirrors_the_result(test, arms):
     forward, back = test(*arms, alternative="greater"), test(*arms[::-1], alternative="less")

@@ -112,7 +112,7 @@ def _score(result: Result) -> float:
     _require_single(result)
     if result._score is None:
         raise ValueError(
-            f"result's p-value is exact ({result.method}), so it is no area under a curve; "
-            "draw its posterior, or rerun the test with method='asymptotic'."
+            f"result's p-value ({result.method}) is no area under a z or t curve; draw its "
+            "posterior, or if the test is exact, rerun it with method='asymptotic'."
         )
     return float(result._score)
