@@ -28,6 +28,7 @@ sphinx:
   config:
     html_static_path: [book/_static]
     html_css_files: [book.css]
+    nb_merge_streams: true
     nb_render_markdown_format: myst
     nb_code_prompt_show: Show the code
     nb_code_prompt_hide: Hide the code

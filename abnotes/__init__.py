@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Any
 from abnotes.allocation import SampleRatioResult, sample_ratio
 from abnotes.best import BestResult, prob_best
 from abnotes.distributions import Beta, Normal
+from abnotes.effect_sizes import cohens_d
 from abnotes.evidence import bayes_factor
 from abnotes.linear import LinearFit, linear_model
+from abnotes.linear_posterior import LinearPosterior
 from abnotes.means import t_test, z_test
 from abnotes.posteriors import Posterior
 from abnotes.proportions import proportion_test
@@ -26,6 +28,7 @@ __all__ = [
     "Beta",
     "Counts",
     "LinearFit",
+    "LinearPosterior",
     "Normal",
     "Posterior",
     "Result",
@@ -36,6 +39,7 @@ __all__ = [
     "bayes_factor",
     "brunner_munzel",
     "chi2_test",
+    "cohens_d",
     "linear_model",
     "mann_whitney",
     "prob_best",

@@ -1,7 +1,7 @@
 """Checks on options and single numbers. Each error names the argument, its value and the rule."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from numbers import Real as RealNumber
 from typing import Any, Literal, TypeAlias
@@ -85,6 +85,13 @@ def choice(name: str, value: Any, allowed: Sequence[str]) -> None:
     """Raise unless the value is one of the allowed words."""
     if not isinstance(value, str) or value not in allowed:
         raise ValueError(f"{name}={show(value)} must be one of {', '.join(map(repr, allowed))}.")
+
+
+def entry(entries: Mapping[Any, Any], name: Any, kind: str) -> Any:
+    """Look a name up, or raise a KeyError that lists the names there are."""
+    if name not in entries:
+        raise KeyError(f"{show(name)} is not {kind}; there are {list(entries)}.")
+    return entries[name]
 
 
 def flag(name: str, value: Any) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 from scipy import special
 
 from abnotes._numeric import Array, solve
+from abnotes.chi import log_chi_rule
 from abnotes.distributions import normal_log_density
 
 _STEP = 0.2
@@ -18,16 +19,9 @@ _OFFSETS = np.arange(-8, 8, _STEP)
 
 def sf(q: float, k: int, df: float) -> float:
     """P(range / s > q), where s estimates σ with ``df`` degrees of freedom."""
-    angles = np.linspace(-1, 1, 81 if df > 30 else 401) * math.asinh(9 + 60 / math.sqrt(df))
-    around_peak = np.sinh(angles) / math.sqrt(2 * df)
-
-    def weights(log_s: Array) -> Array:
-        return np.exp(df * (log_s - np.expm1(2 * log_s) / 2)) * np.cosh(angles)  # type: ignore[no-any-return]
-
     # A large q is most often the work of a small s, so that is where the nodes go.
-    log_s = around_peak - math.log1p(q * q / (2 * df)) / 2
-    tail = weights(log_s) @ _range_sf(q * np.exp(log_s), k) / weights(around_peak).sum()
-    return min(float(tail), 1.0)
+    log_s, log_weights = log_chi_rule(df, shrink=math.log1p(q * q / (2 * df)) / 2)
+    return min(float(np.exp(log_weights) @ _range_sf(q * np.exp(log_s), k)), 1.0)
 
 
 def isf(tail: float, k: int, df: float) -> float:

@@ -59,9 +59,7 @@ class BestResult(_text.Printable, Mapping[Any, float]):
     notes: tuple[str, ...]
 
     def __getitem__(self, name: Any) -> float:
-        if name not in self._chances:
-            raise KeyError(f"{name!r} is not an arm; there are {list(self)}.")
-        return self._chances[name]
+        return float(_checks.entry(self._chances, name, "an arm"))
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self._chances)

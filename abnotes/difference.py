@@ -1,4 +1,4 @@
-"""The difference of two independent Beta or t variables, by quadrature.
+"""The difference of two independent variables, by quadrature.
 
 Every quantity is an average, over the narrower variable, of a closed form for the wider one.
 P(X − Y ≤ d), for instance, is the average over Y of ``X.cdf(Y + d)``. That integrand changes
@@ -14,6 +14,7 @@ import numpy as np
 from scipy import special
 
 from abnotes._numeric import Array, Real, tanh_sinh
+from abnotes.chi import ScaledChi, log_chi_rule
 from abnotes.distributions import Beta, Distribution, StudentT
 
 __all__ = ["Difference"]
@@ -24,13 +25,13 @@ _NEGLIGIBLE = 40  # the integral stops where the density has fallen by this many
 
 @dataclass(frozen=True)
 class Difference(Distribution):
-    """The distribution of ``first − second``, for two Betas or two Student's t.
+    """The distribution of ``first − second``, for two Betas, two t, or a χ and a normal.
 
     Probabilities are right to 1e-8, as an absolute error.
     """
 
-    first: Beta | StudentT
-    second: Beta | StudentT
+    first: Beta | StudentT | ScaledChi
+    second: Beta | StudentT | ScaledChi
 
     @property
     def support(self) -> tuple[float, float]:  # type: ignore[override]
@@ -64,8 +65,10 @@ class Difference(Distribution):
         return self.first._parameters() + self.second._parameters()
 
     def _rebuild(self, *parameters: Any) -> "Difference":
-        kind, half = type(self.first), len(parameters) // 2
-        return Difference(kind(*parameters[:half]), kind(*parameters[half:]))
+        half = len(parameters) // 2
+        return Difference(
+            type(self.first)(*parameters[:half]), type(self.second)(*parameters[half:])
+        )
 
 
 def _average(quantity: str, difference: Difference, x: float) -> float:
@@ -78,6 +81,9 @@ def _average(quantity: str, difference: Difference, x: float) -> float:
 
     if isinstance(narrow, Beta):
         points, weights = _beta_nodes(narrow, kinks=(-x, 1 - x))
+    elif isinstance(narrow, ScaledChi):
+        log_w, log_weights = log_chi_rule(narrow.df)
+        points, weights = narrow.scale * np.exp(log_w), np.exp(log_weights)
     elif narrow.scale == 0:
         points, weights = np.zeros(1), np.ones(1)
         x += narrow.mean
@@ -85,7 +91,9 @@ def _average(quantity: str, difference: Difference, x: float) -> float:
         return math.inf
     else:
         x += narrow.mean
-        points, weights = _t_nodes(narrow, step=wide.mean - x)
+        points, weights = _t_nodes(
+            narrow, step=(0 if isinstance(wide, ScaledChi) else wide.mean) - x
+        )
     return float((getattr(wide, quantity)(points + x) * weights).sum() / weights.sum())
 
 

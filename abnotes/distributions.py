@@ -77,9 +77,8 @@ def _invert_cdf(distribution: Distribution, q: float) -> float:
     def normal_score(x: float) -> float:  # close to a straight line, so few steps find the root
         return min(max(float(special.ndtri(distribution.cdf(x))), -40), 40)
 
-    root = solve(
-        normal_score, z, distribution.mean + z * distribution.spread, distribution.spread / 4
-    )
+    centre = distribution.mean if math.isfinite(distribution.mean) else 0.0
+    root = solve(normal_score, z, centre + z * distribution.spread, distribution.spread / 4)
     return min(max(root, distribution.support[0]), distribution.support[1])
 
 

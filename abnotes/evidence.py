@@ -7,6 +7,7 @@ from scipy import special
 
 from abnotes import _checks
 from abnotes._numeric import Real, elementwise, plain
+from abnotes.chi import log_chi_rule
 from abnotes.distributions import Beta, EffectPrior, normal_log_density
 from abnotes.posteriors import check_prior
 from abnotes.results import Result
@@ -57,12 +58,12 @@ def bayes_factor(result: Result, prior: EffectPrior | Beta) -> Real:
 
 
 def _with_t_error(effect: float, error: float, df: float, null: float, prior: EffectPrior) -> float:
-    """A t error is a normal error whose precision has a gamma distribution: average over it."""
-    angles = np.linspace(-1, 1, 2001) * math.asinh(50 * math.sqrt(df / 2))
-    log_precision = np.sinh(angles) * math.sqrt(2 / df)
-    log_weights = df / 2 * (log_precision - np.expm1(log_precision)) + np.log(np.cosh(angles))
-    evidence = prior.log_evidence(effect, error * np.exp(-log_precision / 2))
-    under_effect = special.logsumexp(log_weights + evidence) - special.logsumexp(log_weights)
+    """A t error is a normal error whose size has a χ distribution: average over that size."""
+    conflict = (effect - prior.mean) / math.hypot(error, prior.spread)
+    log_w, log_weights = log_chi_rule(df, shrink=math.log1p(conflict**2 / df) / 2)
+    under_effect = special.logsumexp(
+        log_weights + prior.log_evidence(effect, error / np.exp(log_w))
+    )
     peak = special.poch(df / 2, 0.5) / math.sqrt(math.pi * df) / error
     under_null = math.log(peak) - (df + 1) / 2 * math.log1p(((effect - null) / error) ** 2 / df)
     return float(under_effect - under_null)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,14 +11,19 @@ from scipy import special
 
 from abnotes import _checks, _columns, _text
 from abnotes._checks import Alternative, NanPolicy
-from abnotes._numeric import EPSILON, Array
+from abnotes._least_squares import LeastSquares
+from abnotes._numeric import Array
 from abnotes.distributions import StudentT
+from abnotes.linear_posterior import LinearPosterior
 from abnotes.results import Result, from_estimate
 
 __all__ = ["LinearFit", "linear_model"]
 
 INTERCEPT = "intercept"
-_COLLINEAR = 1e-10  # a column is collinear if no more than this share of it is its own
+_PRIORS = {
+    "1/sigma": "flat on coefficients, 1/σ on the scale",
+    "uniform": "flat on coefficients, uniform on σ",
+}
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
@@ -31,10 +36,13 @@ class LinearFit(_text.Printable):
         The ``Result`` of each coefficient by name, starting with "intercept".
     n, df
         The rows used, and the residual degrees of freedom.
-    deviance, null_deviance
-        The sums of squared residuals of this model, and of the intercept alone.
     fitted, residuals
         One value for each row used.
+    robust
+        Whether the coefficients' standard errors are robust.
+    posterior
+        The joint ``LinearPosterior``, with σ and η². It assumes one variance for all rows,
+        even if ``robust``.
     notes
         How many rows were omitted, if any were.
 
@@ -48,19 +56,37 @@ class LinearFit(_text.Printable):
     coefficients: Mapping[str, Result]
     n: int
     df: int
-    deviance: float
-    null_deviance: float
     fitted: Array
     residuals: Array
-    notes: tuple[str, ...] = ()
+    robust: bool
+    posterior: LinearPosterior
+    notes: tuple[str, ...]
+    _residual_length: float
+    _total_length: float
 
     def __getitem__(self, name: str) -> Result:
-        if name not in self.coefficients:
-            raise KeyError(f"{name!r} is not a coefficient; there are {list(self.coefficients)}.")
-        return self.coefficients[name]
+        return _checks.entry(self.coefficients, name, "a coefficient")  # type: ignore[no-any-return]
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.coefficients)
+
+    @property
+    def deviance(self) -> float:
+        """The residual deviance, which is the sum of squared residuals."""
+        return self._residual_length**2
+
+    @property
+    def null_deviance(self) -> float:
+        """The deviance of a model with the intercept alone."""
+        return self._total_length**2
+
+    @property
+    def aic(self) -> float:
+        """Akaike's criterion. As in R, σ counts as a parameter; statsmodels' is 2 lower."""
+        log_variance = 2 * math.log(self._residual_length) - math.log(self.n)
+        return self.n * (math.log(2 * math.pi) + log_variance + 1) + 2 * (
+            len(self.coefficients) + 1
+        )
 
     @property
     def dispersion(self) -> float:
@@ -70,17 +96,13 @@ class LinearFit(_text.Printable):
     @property
     def r_squared(self) -> float:
         """The share of the outcome's variance that the predictors account for."""
-        return 1 - self.deviance / self.null_deviance
+        return max(1 - (self._residual_length / self._total_length) ** 2, 0.0)
 
     @property
     def statistic(self) -> float | None:
         """The classical F statistic of all the predictors together."""
         slopes = len(self.coefficients) - 1
-        return (
-            max(self.null_deviance - self.deviance, 0) / slopes / self.dispersion
-            if slopes
-            else None
-        )
+        return self.posterior._odds * self.df / slopes if slopes else None
 
     @property
     def pvalue(self) -> float | None:
@@ -90,9 +112,15 @@ class LinearFit(_text.Printable):
         return float(special.fdtrc(len(self.coefficients) - 1, self.df, self.statistic))
 
     def _display(self) -> _text.Display:
-        return "Linear model", [
-            ("rows", f"{self.n:,}, leaving {self.df:,} degrees of freedom"),
-            ("σ", _text.number(math.sqrt(self.dispersion))),
+        def squares(total: float, df: int) -> str:
+            return f"{_text.number(total, 5)} on {df:,} degrees of freedom"
+
+        return "Linear model" + ", with robust standard errors" * self.robust, [
+            ("null deviance", squares(self.null_deviance, self.n - 1)),
+            ("residual deviance", squares(self.deviance, self.df)),
+            ("dispersion", _text.number(self.dispersion, 7)),
+            ("AIC", f"{self.aic:,.2f}"),
+            ("prior", self.posterior.prior),
             *_text.notes(self.notes),
         ]
 
@@ -100,7 +128,10 @@ class LinearFit(_text.Printable):
         grid = [["", "estimate", "std. error", "t", "p-value", "P(> 0)"]]
         for name, result in self.coefficients.items():
             chance = result.posterior.prob_greater if result.posterior else math.nan
-            estimate = result._rounded(result.effect, result.standard_error or 0)
+            error = result.standard_error or 0
+            estimate = _text.alike(
+                result.effect, error, precision=error if error < 1 else error / 10
+            )
             test = [f"{result.statistic:.3f}", _text.pvalue(result.pvalue)]
             grid.append([str(name), *estimate, *test, _text.probability(chance, equals="")])
         return grid
@@ -110,6 +141,8 @@ def linear_model(
     y: ArrayLike,
     predictors: Mapping[str, ArrayLike] | None = None,
     *,
+    robust: bool = False,
+    sigma_prior: Literal["1/sigma", "uniform"] = "1/sigma",
     alternative: Alternative = "two-sided",
     confidence_level: float = 0.95,
     nan_policy: NanPolicy = "raise",
@@ -126,6 +159,13 @@ def linear_model(
         The outcome.
     predictors
         A mapping from name to numeric column, or a dataframe. The intercept is added for you.
+        Give a category one column of 0 and 1 for each level but the baseline.
+    robust
+        Whether to let the variance differ from row to row. The standard errors are then HC2,
+        which for two groups is Welch's, with Bell and McCaffrey's degrees of freedom. Each
+        coefficient's posterior is then the t distribution of its test, an approximation.
+    sigma_prior
+        "uniform" puts a flat prior on σ, which costs the posterior one degree of freedom.
     alternative, confidence_level
         As in ``t_test``, for every coefficient against 0.
     nan_policy
@@ -133,44 +173,73 @@ def linear_model(
 
     Examples
     --------
-    >>> ab.linear_model([4, 6, 5, 9, 7, 8], {"treated": [0, 0, 0, 1, 1, 1]})["treated"].df
-    4
+    >>> ab.linear_model([4, 6, 5, 9, 7, 8], {"treated": [0, 0, 0, 1, 1, 1]})
+    Linear model
+      null deviance      17.5 on 5 degrees of freedom
+      residual deviance  4 on 4 degrees of freedom
+      dispersion         1
+      AIC                20.59
+      prior              flat on coefficients, 1/σ on the scale
+    <BLANKLINE>
+                 estimate  std. error      t   p-value  P(> 0)
+      intercept     5.000       0.577  8.660  0.000978  0.9995
+      treated       3.000       0.816  3.674    0.0213  0.9893
     """
     level = _checks.options(alternative, confidence_level, nan_policy)
+    _checks.flag("robust", robust)
+    _checks.choice("sigma_prior", sigma_prior, list(_PRIORS))
+    uniform = sigma_prior == "uniform"
+    if robust and uniform:
+        raise ValueError("sigma_prior='uniform' is about one σ for all rows; leave robust out.")
     names, outcome, design, notes = _read(y, predictors, nan_policy)
     n, df = outcome.size, outcome.size - len(names)
-    solved = _LeastSquares.of(outcome, design, names)
+    _columns.require_size("y", n, len(names) + 1 + uniform, "complete row")
+    solved = LeastSquares.of(outcome, design, names)
 
-    sigma = math.sqrt(solved.deviance / df)
-    errors = sigma * np.hypot.reduce(solved.root, axis=1)
-    coefficients = {
-        name: from_estimate(
-            estimate,
+    estimates = dict(zip(names, solved.estimates.tolist(), strict=True))
+    posterior = LinearPosterior(
+        prior=_PRIORS[sigma_prior],
+        df=df - uniform,
+        _estimates=estimates,
+        _root=solved.root,
+        _scale=solved.residual_length / math.sqrt(df - uniform),
+        _odds=max((solved.total_length / solved.residual_length) ** 2 - 1, 0.0),
+        _n=n,
+    )
+    if robust:
+        errors, dfs = solved.robust(names)
+    else:
+        errors = solved.residual_length / math.sqrt(df) * np.hypot.reduce(solved.root, axis=1)
+        dfs = np.full(len(names), df)
+
+    coefficients = {}
+    for name, error, own_df in zip(names, errors.tolist(), dfs.tolist(), strict=True):
+        scale = error * math.sqrt(df / posterior.df)
+        coefficients[name] = from_estimate(
+            estimates[name],
             error,
-            df,
+            own_df,
             null=0.0,
             alternative=alternative,
             level=level,
             prior=None,
-            twin=(StudentT(df, estimate, error), "flat on coefficients, 1/σ on the scale"),
+            twin=(StudentT(own_df - uniform, estimates[name], scale), posterior.prior),
             method="Linear model",
             estimand="the intercept" if name == INTERCEPT else f"the coefficient of {name}",
             sizes=(n,),
             notes=notes,
         )
-        for name, estimate, error in zip(
-            names, solved.estimates.tolist(), errors.tolist(), strict=True
-        )
-    }
     return LinearFit(
         coefficients=coefficients,
         n=n,
         df=df,
-        deviance=solved.deviance,
-        null_deviance=solved.null_deviance,
         fitted=outcome - solved.residuals,
         residuals=solved.residuals,
+        robust=robust,
+        posterior=posterior,
         notes=notes,
+        _residual_length=solved.residual_length,
+        _total_length=solved.total_length,
     )
 
 
@@ -183,78 +252,5 @@ def _read(
         raise ValueError(f"predictors has a column named {INTERCEPT!r}; the model adds its own.")
     labelled = {f"predictors[{name!r}]": column for name, column in predictors.items()}
     (outcome, *design), omitted = _columns.aligned({"y": y} | labelled, nan_policy)
-    _columns.require_size("y", outcome.size, len(design) + 2, "complete row")
     notes = _columns.omission_notes({"the data": omitted}, "incomplete row")
     return [INTERCEPT, *predictors], outcome, design, notes
-
-
-@dataclass(frozen=True)
-class _LeastSquares:
-    """A least-squares solution, by QR on centred columns of unit length.
-
-    Centring and scaling first means that a column's offset and units cost no precision.
-    """
-
-    estimates: Array
-    root: Array  # root @ root.T is the inverse of XᵀX
-    residuals: Array
-    deviance: float
-    null_deviance: float
-
-    @classmethod
-    def of(cls, outcome: Array, design: list[Array], names: list[str]) -> "_LeastSquares":
-        from scipy import linalg
-
-        n, k = outcome.size, len(design)
-        columns = np.array([*design, outcome], dtype=float)
-        means = columns[:, 0].copy()
-        columns -= means[:, None]  # leaves a constant column exactly zero
-        rest = columns.mean(axis=1)
-        columns -= rest[:, None]
-        means += rest
-        lengths = np.array([linalg.norm(column, check_finite=False) for column in columns])
-        # What rounding alone could leave of each column, as a share of its length.
-        noise = EPSILON * np.abs(means) * math.sqrt(n) / np.where(lengths > 0, lengths, np.nan)
-        for name, share in zip([*names[1:], None], noise, strict=True):
-            if not share < 1:
-                raise ValueError(
-                    "y has zero variance, so there is nothing to explain."
-                    if name is None
-                    else f"predictors[{name!r}] is constant, like the intercept; drop it."
-                )
-        columns /= lengths[:, None]
-
-        r = linalg.qr(columns.T, mode="raw", check_finite=False)[1]
-        _refuse_collinear(r, noise, names[1:])
-        inverse = np.linalg.inv(r[:k, :k])
-        standard = inverse @ r[:k, k]
-        residuals = (columns[k] - standard @ columns[:k]) * lengths[k]
-
-        slopes, slope_root = standard * lengths[k] / lengths[:k], inverse / lengths[:k, None]
-        root = np.zeros((k + 1, k + 1))
-        root[0, 0], root[0, 1:], root[1:, 1:] = n**-0.5, -means[:k] @ slope_root, slope_root
-        estimates = np.concatenate(([means[k] - means[:k] @ slopes], slopes))
-        return cls(estimates, root, residuals, float(residuals @ residuals), float(lengths[k] ** 2))
-
-
-def _refuse_collinear(r: Array, noise: Array, names: list[str]) -> None:
-    """Raise at the first column, the outcome included, that the columns before it determine."""
-    for j in range(1, len(r)):
-        if abs(r[j, j]) > 1e-4 + noise.max():
-            continue
-        weights = np.abs(np.linalg.solve(r[:j, :j], r[:j, j]))
-        floor = _COLLINEAR if j < len(names) else 100 * EPSILON
-        if abs(r[j, j]) > floor + noise[j] + weights @ noise[:j]:
-            continue
-        if j == len(names):
-            raise ValueError(
-                "y is an exact function of the predictors, so the errors have zero variance; "
-                "check that no predictor was computed from y."
-            )
-        partners = [
-            name for name, w in zip(names, weights, strict=False) if w > 1e-6 * weights.max()
-        ]
-        raise ValueError(
-            f"predictors[{names[j]!r}] is collinear with {', '.join(map(repr, partners))} (and the "
-            "intercept), so their effects cannot be told apart; drop one of them."
-        )

@@ -91,11 +91,10 @@ class Posterior(_text.Printable):
         title = "Posterior of the effect"
         if np.ndim(self.mean):
             return _text.batch(title, self.mean)
-        ends = self.interval()
-        mean, low, high = _text.alike(self.mean, *ends, precision=(ends[1] - ends[0]) / 4)
+        mean, interval = self._mean_and_interval()
         return title, [
             ("prior", self.prior),
-            ("mean", f"{mean} (95% credible interval {low} to {high})"),
+            ("mean", f"{mean} (95% credible interval {interval})"),
             ("probability", self._claim()),
             (
                 "expected loss",
@@ -103,6 +102,11 @@ class Posterior(_text.Printable):
                 f"{_text.number(self.loss_if_control, 3)} with the control",
             ),
         ]
+
+    def _mean_and_interval(self) -> tuple[str, str]:
+        ends = self.interval()
+        mean, low, high = _text.alike(self.mean, *ends, precision=(ends[1] - ends[0]) / 4)
+        return mean, f"{low} to {high}"
 
     def _claim(self, less: bool = False) -> str:
         chance = _text.probability(1 - self.prob_greater if less else self.prob_greater)

@@ -104,6 +104,59 @@ def ranks(n: int) -> Iterator[Case]:
     )
 
 
+def pairs(name: str, b: np.ndarray, a: np.ndarray, target: float = 1) -> Case:
+    return Case(
+        f"Wilcoxon, {b.size:,} pairs{name}",
+        "SciPy",
+        lambda: ab.wilcoxon(b, a).pvalue,
+        lambda: stats.wilcoxon(b, a).pvalue,
+        target,
+        rtol=0.2 if name else 1e-9,  # SciPy approximates, or lets rounding break the ties
+    )
+
+
+def groups(n: int) -> Iterator[Case]:
+    arms = dict(enumerate(np.random.default_rng(n).normal(size=(4, n))))
+    yield Case(
+        f"Welch ANOVA, 4 × {n:,}",
+        "SciPy",
+        lambda: ab.anova(arms).pvalue,
+        lambda: stats.f_oneway(*arms.values(), equal_var=False).pvalue,
+    )
+    yield Case(
+        f"Games–Howell intervals, 4 × {n:,}",
+        "SciPy",
+        lambda: {k: pair.ci for k, pair in ab.anova(arms).comparisons.items()}[1, 0][0],
+        lambda: stats.tukey_hsd(*arms.values(), equal_var=False).confidence_interval().low[1, 0],
+        rtol=1e-4,
+    )
+
+
+def decisions() -> Iterator[Case]:
+    yield Case(
+        "Sample ratio",
+        "SciPy",
+        lambda: ab.sample_ratio([10_000, 10_500]).pvalue,
+        lambda: stats.chisquare([10_000, 10_500]).pvalue,
+    )
+    b, a = normal_arms(50_000)
+    yield Case(
+        "Median difference, 100,000 rows",
+        "SciPy, 200 resamples",
+        lambda: ab.quantile_test(b, a).ci,
+        lambda: (
+            stats.bootstrap(
+                (b, a),
+                lambda b, a, axis: np.median(b, axis) - np.median(a, axis),
+                n_resamples=200,
+                method="percentile",
+                rng=0,
+            ).confidence_interval
+        ),
+        atol=0.01,
+    )
+
+
 def regression(n: int) -> Iterator[Case]:
     y, *columns = np.random.default_rng(n).normal(size=(4, n))
     predictors = dict(zip("abc", columns, strict=True))
@@ -124,7 +177,10 @@ def cases() -> Iterator[Case]:
     yield u_test("continuous", *normal_arms(100))
     yield u_test("continuous", *normal_arms(1_000_000), target=3)
     yield u_test("95% zeros", *revenue_arms(1_000_000), target=8)
+    yield pairs("", *normal_arms(1_000_000), target=2.5)
+    yield from decisions()
     for n in (100, 1_000_000):
+        yield from groups(n)
         yield from ranks(n)
         yield from regression(n)
 
