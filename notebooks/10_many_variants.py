@@ -1,0 +1,712 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3 (ipykernel)
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# (many-variants)=
+# # Many variants
+#
+# A nursery sells plants by height. It feeds them fertiliser A, and a supplier offers two dearer
+# ones, B and C. The nursery gives each fertiliser to six plants, chosen at random, and measures
+# them at the end of the season. Which fertiliser should it buy?
+#
+# With three arms there are three questions. Does the choice matter at all? Which pairs differ?
+# And which arm is best? Each has its own method, and the methods serve equally for five headlines
+# or ten ranking models.
+
+# %%
+
+import matplotlib.pyplot as plt
+import numpy as np
+from scipy import interpolate, stats
+
+import abnotes as ab
+from abnotes.book import quote, table
+
+plt.style.use("abnotes.book")
+
+# %% [markdown]
+# The heights are illustrative. They come from the article on business evaluation in our
+# {ref}`sources <sources>`, which credits Wikipedia. We read them as centimetres, and the prices
+# later in the chapter are our own.
+
+# %%
+heights = {
+    "A": np.array([6, 8, 4, 5, 3, 4]),
+    "B": np.array([8, 12, 9, 11, 6, 8]),
+    "C": np.array([13, 9, 11, 8, 7, 12]),
+}
+for name, x in heights.items():
+    print(f"{name}: mean {x.mean():4.1f} cm, sd {x.std(ddof=1):.1f} cm")
+
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-variants-data", "caption": "Heights vary for two reasons: the arms' means differ, and plants differ from the mean of their own arm."}, "image": {"alt": "Eighteen plant heights in three groups, each joined by a thin line to its group's mean. The mean of A is well below the dashed overall mean, and those of B and C are above it."}}
+colours = {"A": ab.plot.CONTROL, "B": ab.plot.TREATMENT, "C": "#8A6500"}
+fig, ax = plt.subplots()
+for i, (name, x) in enumerate(heights.items()):
+    at = i + np.linspace(-0.28, 0.28, len(x))
+    ax.vlines(at, x.mean(), x, color=colours[name], linewidth=1)
+    ax.plot(at, x, "o", color=colours[name])
+    ax.hlines(x.mean(), i - 0.36, i + 0.36, color=colours[name])
+overall = np.mean(list(heights.values()))
+ax.axhline(overall, color="#222222", linestyle="--", linewidth=1)
+ax.text(2.45, overall + 0.2, "overall\nmean")
+ax.text(0.39, heights["A"].mean(), "arm's mean", va="center")
+ax.set_xticks(range(3), [f"fertiliser {name}" for name in heights])
+ax.set(ylabel="height (cm)", ylim=(0, 14), xlim=(-0.5, 2.85))
+plt.show()
+
+# %% [markdown]
+# In {numref}`fig-variants-data`, B and C look better than A, and C looks a little better than B.
+#
+# ## Why many pairwise tests mislead
+#
+# We could run a {ref}`t-test <t-test>` on each pair. Each test would have a 5% chance of a false
+# positive, but $m$ arms make $m(m-1)/2$ pairs, and we would notice whichever pair stood out. The
+# chance of at least one false positive in a set of tests is the **family-wise error rate**.
+#
+# To measure it, we simulate experiments with ten identical arms of 30 observations each, and test
+# every pair among the first $m$.
+
+# %%
+rng = np.random.default_rng(10)
+runs = 20_000
+same = [ab.Summary.of_rows(rng.normal(size=(runs, 30))) for _ in range(10)]
+alarm, any_pair = np.zeros(runs, dtype=bool), {}
+for m in range(2, 11):
+    for earlier in same[: m - 1]:
+        alarm |= ab.t_test(same[m - 1], earlier).pvalue < 0.05
+    any_pair[m] = alarm.mean()
+for m in (2, 3, 5, 10):
+    print(f"{m:2} arms: a false positive in {any_pair[m]:.0%} of experiments")
+
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-variants-family", "caption": "Testing every pair finds more false differences with every arm added. The single F test of the next section stays at 5%. Simulated identical arms."}, "image": {"alt": "False positive rate against the number of arms from two to ten. The line for pairwise t-tests climbs steeply, and the line for the F test is flat at five per cent."}}
+one_test = {}
+for m in any_pair:
+    spread = 30 * np.var([arm.mean for arm in same[:m]], axis=0, ddof=1)
+    noise = np.mean([arm.sd**2 for arm in same[:m]], axis=0)
+    one_test[m] = np.mean(spread / noise > stats.f.isf(0.05, m - 1, 29 * m))
+fig, ax = plt.subplots()
+for rates, style, colour in (
+    (any_pair, "o-", "#222222"),
+    (one_test, "s--", ab.plot.CLASSICAL),
+):
+    ax.plot(list(rates), [100 * r for r in rates.values()], style, color=colour)
+ax.text(6.3, 43, "a t-test on every pair", ha="right")
+ax.text(10, 9, "one F test", ha="right", color=ab.plot.CLASSICAL)
+ax.set(
+    xlabel="number of arms",
+    ylabel="experiments with a\nfalse positive (%)",
+    ylim=(0, 68),
+)
+plt.show()
+
+# %% tags=["remove-cell"]
+error = np.sqrt(0.05 * 0.95 / runs)
+assert all(abs(rate - 0.05) < 4 * error for rate in one_test.values())
+assert 0.5 < any_pair[10] < 1 - 0.95**45
+quote(
+    "variants",
+    three=f"{any_pair[3]:.0%}",
+    ten=f"{any_pair[10]:.0%}",
+    independent=f"{1 - 0.95**45:.0%}",
+    mc=f"{100 * np.sqrt(0.25 / runs):.1f}",
+)
+
+# %% [markdown]
+# Three arms already give {glue:text}`variants.three`, and with ten, most experiments find a
+# difference that is not there ({numref}`fig-variants-family`; the simulation's standard error is at
+# most {glue:text}`variants.mc` points). If the 45 tests were independent, the rate would be
+# {glue:text}`variants.independent`. It is {glue:text}`variants.ten` because they share their data:
+# one lucky arm sets off several alarms in the same experiment.
+#
+# ## One test for all the arms
+#
+# The **analysis of variance**, or ANOVA, tests the single hypothesis $H_0$ that all the arms have
+# the same true mean. It works for two or more arms. The classical version assumes independent
+# observations, roughly normal sample means and one variance for all arms. Our source calls ANOVA
+# generally paired, but this one-way form needs different plants in each arm.
+#
+# Let $x_{ij}$ be plant $i$ in arm $j$, which has size $n_j$ and mean $\bar x_j$. Let $\bar x$ be the
+# mean of all $N$ plants. A plant's distance from $\bar x$ comes in two steps, to its arm's mean and
+# from there to the plant. Each step has a **sum of squares**:
+#
+# $$
+# \begin{aligned}
+# \mathrm{SS}_\text{between} &= \sum_j n_j (\bar x_j - \bar x)^2, \\
+# \mathrm{SS}_\text{within} &= \sum_j \sum_i (x_{ij} - \bar x_j)^2 .
+# \end{aligned}
+# $$
+#
+# The two add up to the total sum of squares about $\bar x$. The cross term drops out, because the
+# deviations within each arm sum to zero.
+
+# %%
+plants = np.concatenate(list(heights.values()))
+grand = plants.mean()
+between = sum(len(x) * (x.mean() - grand) ** 2 for x in heights.values())
+within = sum(((x - x.mean()) ** 2).sum() for x in heights.values())
+total = ((plants - grand) ** 2).sum()
+print(f"between {between:.0f} + within {within:.0f} = total {total:.0f}")
+
+# %% [markdown]
+# Dividing each sum by its degrees of freedom, $\nu$, gives a **mean square**. There are $m - 1$ between the
+# arms, as we estimated one overall mean, and $N - m$ within them, as we estimated $m$ arm means.
+#
+# The within mean square estimates the variance $\sigma^2$ of one plant, whether or not the
+# fertilisers differ. The between mean square estimates $\sigma^2$ too if $H_0$ holds, and something
+# larger if it does not. So their ratio should be near 1 under $H_0$:
+#
+# $$
+# F = \frac{\mathrm{SS}_\text{between} / (m - 1)}{\mathrm{SS}_\text{within} / (N - m)} .
+# $$
+#
+# For normal data it then follows the F distribution with those two degrees of freedom. We compute
+# the ratio and its upper tail, and lay out the working as the traditional ANOVA table.
+
+# %%
+ms_between, ms_within = between / (3 - 1), within / (18 - 3)
+f = ms_between / ms_within
+no_effect = stats.f(2, 15)
+print(f"F = {f:.2f}, p = {no_effect.sf(f):.4f}")
+print(f"significant at 5% above F = {no_effect.isf(0.05):.2f}")
+
+# %% tags=["hide-input"]
+table(
+    ["Source", "Sum of squares", "ν", "Mean square"],
+    [
+        ["Between arms", f"{between:.0f}", "2", f"{ms_between:.2f}"],
+        ["Within arms", f"{within:.0f}", "15", f"{ms_within:.2f}"],
+        ["Total", f"{total:.0f}", "17", ""],
+    ],
+)
+
+# %% tags=["remove-cell"]
+assert np.allclose([between, within, total, f], [84, 68, 152, 9.264705882])
+assert np.isclose(no_effect.sf(f), 0.002398777329)
+quote(
+    "variants",
+    f=f"{f:.2f}",
+    once=f"{round(1 / no_effect.sf(f), -2):.0f}",
+    eta=f"{between / total:.0%}",
+    eta_luck=f"{2 / 17:.0%}",
+)
+
+# %% [markdown]
+# Identical fertilisers would give an $F$ of {glue:text}`variants.f` or more about once in
+# {glue:text}`variants.once` trials, so we conclude that the choice matters. Only the upper tail
+# counts, because a difference in any direction makes $F$ larger.
+#
+# For how much it matters, one measure is $\eta^2$ (eta squared), the share of the total sum of
+# squares that lies between the arms. Here it is {glue:text}`variants.eta`. It flatters small
+# samples: with identical fertilisers it would average $(m-1)/(N-1)$, or
+# {glue:text}`variants.eta_luck`. In an online experiment users vary so much that a valuable change
+# can have an $\eta^2$ near zero, so base decisions on the differences themselves.
+#
+# ## Which pairs differ?
+#
+# It is tempting to read a significant $F$ as "all three differ" or "the leader is best". It says
+# only that the means are not all equal, which one poor arm is enough to bring about.
+#
+# **Tukey's method** compares the pairs while holding the family-wise error rate at 5%. With equal
+# sizes, some pair raises a false alarm exactly when the highest and lowest means do. So we need the
+# distribution of that largest gap, in standard errors of one mean, which is called the
+# **studentised range**. Its 95th percentile sets one margin for every pair.
+
+# %%
+q = stats.studentized_range.ppf(0.95, k=3, df=15)
+margin = q * np.sqrt(ms_within / 6)
+single = stats.t.ppf(0.975, 15) * np.sqrt(2 * ms_within / 6)
+print(f"margin for all pairs at once: {margin:.2f} cm")
+print(f"margin for one planned pair:  {single:.2f} cm")
+
+# %% [markdown]
+# The wider margin is the price of looking at every pair. It gives **simultaneous confidence
+# intervals**: in 95% of experiments, all three cover their true differences together. `ab.anova`
+# does all of this, and `equal_var=True` asks for the classical version.
+
+# %%
+classical = ab.anova(heights, equal_var=True)
+classical
+
+# %% tags=["remove-cell"]
+pairs = classical.comparisons
+assert np.isclose(classical.statistic, f)
+assert np.isclose(classical.eta_squared, between / total)
+assert np.allclose([r.ci[1] - r.effect for r in pairs.values()], margin)
+assert np.allclose(
+    [r.pvalue for r in pairs.values()], [0.01391329, 0.00273212, 0.70065994]
+)
+low, high = classical["C", "B"].ci
+assert low < 0 < high
+quote("variants", cb_low=f"{-low:.1f}", cb_high=f"{high:.1f}")
+
+# %% [markdown]
+# B and C both beat A. Between B and C the trial cannot say: C's plants could average anything from
+# {glue:text}`variants.cb_low` cm shorter to {glue:text}`variants.cb_high` cm taller. Tukey's method
+# controls its own error rate, so you may read these rows whatever the F test says.
+#
+# ## The same question, three ways
+#
+# For the linear model, we extend the {ref}`line through two means <t-test>` with a second column of
+# zeros and ones. The intercept is A's mean, and each slope is one arm's difference from A.
+
+# %%
+arm = np.repeat(list(heights), 6)
+fit = ab.linear_model(plants, {"B": arm == "B", "C": arm == "C"})
+print(f"slopes: B {fit['B'].effect:.1f} cm, C {fit['C'].effect:.1f} cm")
+print(f"F = {fit.statistic:.2f}, R² = {fit.r_squared:.3f}")
+
+# %% [markdown]
+# The model's residual sum of squares is $\mathrm{SS}_\text{within}$, so its $F$ is ours, and its
+# $R^2$ is $\eta^2$.
+#
+# For the posterior, we use the priors of the t-test chapter: flat on each mean and $1/\sigma$ on the
+# shared scale. We draw $\sigma$ first, and then each true mean from a normal curve around its
+# sample mean.
+#
+# A p-value for three arms has no "probability that B is better" to match. We can ask instead how
+# far "all means equal" lies from the centre of the posterior. To measure how far out a draw is, we
+# put its errors $\mu_j - \bar x_j$ in place of the sample means in $\mathrm{SS}_\text{between}$, and
+# form the same ratio.
+#
+# This distance has the same F distribution in the posterior. When all the $\mu_j$ are equal, the
+# errors are spread just as the sample means are, so the distance is the observed $F$. The share of
+# draws that lie further out should therefore be the p-value. On a plot of the two differences from
+# A, they are the draws outside an ellipse.
+
+# %%
+draws = 400_000
+means = np.array([x.mean() for x in heights.values()])
+sigma = np.sqrt(within / rng.chisquare(15, size=(draws, 1)))
+mu = rng.normal(means, sigma / np.sqrt(6))
+distance = 6 * (mu - means).var(axis=1, ddof=1) / ms_within
+beyond = np.mean(distance > f)
+print(f"draws further out than 'all equal': {beyond:.4f}")
+
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-variants-joint", "caption": "The posterior probability outside the ellipse through \u201call equal\u201d is the F test's p-value. The first 3,000 draws are shown."}, "image": {"alt": "A cloud of posterior draws of B minus A and C minus A, centred on four and five centimetres. An ellipse around it passes through the origin, and only a handful of draws lie outside."}}
+gaps, outside = (mu[:, 1:] - mu[:, :1])[:3000], distance[:3000] > f
+angle = np.linspace(0, 2 * np.pi, 300)
+root = np.linalg.cholesky(ms_within / 6 * np.array([[2, 1], [1, 2]]))
+ring = np.sqrt(2 * f) * (root @ [np.cos(angle), np.sin(angle)]).T
+ring += means[1:] - means[0]
+on_ring = np.column_stack([np.zeros(300), ring])
+assert np.allclose(6 * (on_ring - means).var(axis=1, ddof=1) / ms_within, f)
+
+fig, ax = plt.subplots(figsize=(6.4, 4.2))
+ax.plot(*gaps[~outside].T, ".", color=ab.plot.BAYES, alpha=0.3, markersize=3)
+ax.plot(*gaps[outside].T, "x", color=ab.plot.BAYES, markersize=6)
+ax.plot(*ring.T, color=ab.plot.CLASSICAL)
+ax.plot(0, 0, "o", color="#222222")
+ax.text(-0.2, -0.3, "all equal", ha="right", va="top")
+ax.set(xlabel="true B − A (cm)", ylabel="true C − A (cm)", xlim=(-3, 11))
+ax.set_ylim(bottom=-1.5)
+plt.show()
+
+# %% tags=["hide-input"]
+beyond_error = np.sqrt(classical.pvalue * (1 - classical.pvalue) / draws)
+assert np.isclose(fit.pvalue, classical.pvalue, rtol=1e-10)
+assert np.isclose(fit.r_squared, classical.eta_squared)
+assert abs(beyond - classical.pvalue) < 3 * beyond_error
+table(
+    ["View", "Quantity", "Value", "Match"],
+    [
+        ["Classical", "p of the ANOVA", f"{classical.pvalue:.5f}", "reference"],
+        ["Linear model", "p of both slopes", f"{fit.pvalue:.5f}", "exact"],
+        [
+            "Posterior",
+            "mass outside the ellipse",
+            f"{beyond:.5f}",
+            f"exact, but simulated: gap {abs(beyond - classical.pvalue):.5f},"
+            f" standard error {beyond_error:.5f}",
+        ],
+    ],
+)
+
+# %% [markdown]
+# All three agree. The posterior's number says that "all equal" lies far out on the edge of what is
+# plausible ({numref}`fig-variants-joint`). The probability that the fertilisers are exactly equal
+# is {ref}`another question <p-values>`, and needs another prior.
+#
+# ## When the variances differ
+#
+# The classical test pools one variance from all the arms, and a large arm dominates the pool. Online
+# experiments often have a large control and a few small variants. If the variants are also noisier,
+# the pool understates their standard errors, and their ordinary wobbles look like effects.
+#
+# **Welch's ANOVA** weights each arm by its own precision, $n_j / s_j^2$, and adjusts the degrees of
+# freedom. The **Games–Howell** method does the same for the pairs: it is Tukey's method with Welch's
+# standard error and degrees of freedom for each pair.
+#
+# We simulate a control of 200 and three variants of 20. All four have the same true mean, and we
+# vary the standard deviation of the variants.
+
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-variants-spread", "caption": "With unequal sizes, the pooled methods hold 5% only when the spreads are equal. Welch's ANOVA and Games\u2013Howell stay close to it throughout. Simulated normal data with equal means."}, "image": {"alt": "Two panels of false positive rate against the ratio of standard deviations. The classical ANOVA and Tukey curves rise from near zero to over forty per cent. The Welch and Games\u2013Howell curves are flat near five per cent."}}
+sizes = np.array([200, 20, 20, 20])
+ratios = [1 / 3, 1 / 2, 1, 1.5, 2, 3]
+first, second = np.triu_indices(4, 1)
+# The studentised range is slow to compute, so interpolate it in 1/df.
+nodes = np.array([256, 40, 19])
+cutoff = interpolate.CubicSpline(
+    1 / nodes, stats.studentized_range.ppf(0.95, 4, nodes) / np.sqrt(2)
+)
+
+
+def alarms(mean, var):
+    """Which of the four methods find a difference, for each row of arms."""
+    pooled = var @ (sizes - 1) / 256
+    centred = mean - (mean @ sizes / 260)[:, None]
+    plain = centred**2 @ sizes / 3 / pooled
+
+    weight = sizes / var
+    share = weight / weight.sum(axis=1, keepdims=True)
+    centred = mean - (share * mean).sum(axis=1, keepdims=True)
+    uneven = ((1 - share) ** 2 / (sizes - 1)).sum(axis=1) / 15
+    weighted = (weight * centred**2).sum(axis=1) / 3 / (1 + 4 * uneven)
+
+    gap = abs(mean[:, first] - mean[:, second])
+    se = np.sqrt(pooled[:, None] * (1 / sizes[first] + 1 / sizes[second]))
+    u, v = 1 / weight[:, first], 1 / weight[:, second]
+    df = (u + v) ** 2 / (u**2 / (sizes[first] - 1) + v**2 / (sizes[second] - 1))
+    return {
+        "classical": stats.f.sf(plain, 3, 256) < 0.05,
+        "Welch": stats.f.sf(weighted, 3, 1 / (3 * uneven)) < 0.05,
+        "Tukey": (gap / se > cutoff(1 / 256)).any(axis=1),
+        "Games–Howell": (gap / np.sqrt(u + v) > cutoff(1 / df)).any(axis=1),
+    }
+
+
+found = []
+for ratio in ratios:
+    sd = np.array([1, ratio, ratio, ratio])
+    mean = rng.normal(0, sd / np.sqrt(sizes), (runs, 4))
+    var = sd**2 * rng.chisquare(sizes - 1, (runs, 4)) / (sizes - 1)
+    found.append(alarms(mean, var))
+rate = {name: np.array([a[name].mean() for a in found]) for name in found[0]}
+
+fig, axes = plt.subplots(1, 2, sharey=True)
+for ax, title, pooling, robust in zip(
+    axes,
+    ["Any difference?", "Which pairs?"],
+    ["classical", "Tukey"],
+    ["Welch", "Games–Howell"],
+    strict=True,
+):
+    ax.semilogx(ratios, 100 * rate[pooling], "o-", color="#222222")
+    ax.semilogx(ratios, 100 * rate[robust], "s--", color=ab.plot.CLASSICAL)
+    ax.text(1.7, 35, pooling, ha="right")
+    ax.text(0.32, 10, robust, color=ab.plot.CLASSICAL)
+    ax.set_xticks([1 / 3, 1 / 2, 1, 2, 3], ["1/3", "1/2", "1", "2", "3"])
+    ax.minorticks_off()
+    ax.set(title=title, xlabel="variants' sd / control's sd")
+axes[0].set_ylabel("experiments with a\nfalse positive (%)")
+plt.show()
+
+# %% tags=["remove-cell"]
+for i in range(60):  # the batch formulas decide as the package does
+    groups = {
+        j: ab.Summary(int(sizes[j]), mean[i, j], np.sqrt(var[i, j]))
+        for j in range(4)
+    }
+    for equal, whole, pairwise in (
+        (True, "classical", "Tukey"),
+        (False, "Welch", "Games–Howell"),
+    ):
+        result = ab.anova(groups, equal_var=equal)
+        least = min(r.pvalue for r in result.comparisons.values())
+        assert (result.pvalue < 0.05) == found[-1][whole][i]
+        assert (least < 0.05) == found[-1][pairwise][i]
+robust_rates = np.concatenate([rate["Welch"], rate["Games–Howell"]])
+assert np.all(abs(robust_rates - 0.05) < 0.01)
+assert abs(rate["classical"][2] - 0.05) < 3 * error
+assert rate["classical"][1] < 0.002
+assert rate["classical"][4] > 0.25
+quote(
+    "variants",
+    noisy=f"{rate['classical'][4]:.0%}",
+    noisy_tukey=f"{rate['Tukey'][4]:.0%}",
+    robust_low=f"{robust_rates.min():.1%}",
+    robust_high=f"{robust_rates.max():.1%}",
+    robust_error=f"{100 * error:.2f}",
+)
+
+# %% [markdown]
+# When the variants have twice the control's spread, the classical test finds a false difference in
+# {glue:text}`variants.noisy` of experiments, and Tukey's method in
+# {glue:text}`variants.noisy_tukey` ({numref}`fig-variants-spread`). At half the spread the classical
+# rate is almost zero, and a test that cautious also misses real effects.
+#
+# Welch's ANOVA and Games–Howell stay between {glue:text}`variants.robust_low` and
+# {glue:text}`variants.robust_high`, with a simulation error of {glue:text}`variants.robust_error`
+# points. That is why they are the default in `ab.anova`. They still need sample means that are
+# close to normal, which small samples of {ref}`skewed revenue <skewed-revenue>` do not give.
+#
+# Here is the default analysis of the nursery's plants.
+
+# %%
+welch = ab.anova(heights)
+welch
+
+# %% tags=["remove-cell"]
+assert welch.pvalue < 0.05
+assert [r.pvalue < 0.05 for r in welch.comparisons.values()] == [1, 1, 0]
+
+# %% [markdown]
+# The nursery's arms have equal sizes and similar spreads, so its conclusions stand.
+#
+# ## Which arm is best?
+#
+# The nursery has to buy something, even though B and C are not significantly different. The
+# posterior draws can help it choose. **P(best)** is the share of draws in which an arm has the
+# highest mean. An arm's {ref}`expected loss <t-test>` is how far it falls short of the best arm in
+# each draw, on average, counting zero where it is the best itself.
+
+# %%
+shortfall = mu.max(axis=1, keepdims=True) - mu
+for name, loss in zip(heights, shortfall.T, strict=True):
+    print(f"{name}: P(best) {np.mean(loss == 0):.2f}, loss {loss.mean():.2f}")
+
+# %% [markdown]
+# `ab.prob_best` finds both by numerical integration. It gives each arm its own variance, as Welch's
+# test does. With only six plants behind each variance, its posteriors are a little wider than ours.
+
+# %%
+tallest = ab.prob_best(heights)
+tallest
+
+# %% tags=["remove-cell"]
+assert tallest.best == "C"
+assert 0.7 < tallest["C"] < np.mean(mu.argmax(1) == 2)
+assert np.isclose(tallest.expected_loss["B"] - tallest.expected_loss["C"], 1)
+quote(
+    "variants",
+    tall=f"{tallest['C']:.0%}",
+    tall_loss=f"{tallest.expected_loss['C']:.2f}",
+)
+
+# %% [markdown]
+# C grows the tallest plants with probability {glue:text}`variants.tall`, and choosing it gives up an
+# expected {glue:text}`variants.tall_loss` cm against perfect knowledge. Any two expected losses
+# differ by the gap between the posterior means, so the arm with the highest posterior mean always
+# has the least.
+#
+# ### Rates, and arms that are nearly the same
+#
+# For conversion rates, pass `Counts`, and each arm gets a {ref}`Beta posterior <chi2-test>`. In
+# this illustrative test, the nursery's web shop compares its old page, A, with a new layout, B, and
+# a video page, C, that it showed to fewer visitors.
+
+# %%
+pages = {
+    "A": ab.Counts(500, 10_000),
+    "B": ab.Counts(585, 10_000),
+    "C": ab.Counts(112, 2_000),
+}
+ab.prob_best(pages)
+
+# %% [markdown]
+# B leads on both measures. Now suppose that the designer had entered B in several shades of green,
+# each with 10,000 visitors of its own. To isolate the effect of the extra arms, we give every shade
+# exactly B's result.
+
+
+# %%
+def with_shades(count):
+    shades = {f"B{i + 1}": pages["B"] for i in range(count)}
+    return ab.prob_best({"A": pages["A"], **shades, "C": pages["C"]})
+
+
+with_shades(6)
+
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-variants-shades", "caption": "Near-duplicates split their probability of being best. With enough shades, the video page outranks each of them, although its data have not changed and its observed rate is lower."}, "image": {"alt": "Probability of being best against the number of shades of B. The line for all shades together rises. The line for each single shade falls, and crosses below the line for C at five shades."}}
+counts = np.arange(1, 9)
+split = [with_shades(count) for count in counts]
+each, video = (np.array([100 * r[k] for r in split]) for k in ("B1", "C"))
+fig, ax = plt.subplots()
+for y, style, name, text, nudge in (
+    (counts * each, "^:", "B", "any shade of B", 0),
+    (each, "o-", "B", "each shade of B", -3),
+    (video, "s--", "C", "video page C", 3),
+):
+    ax.plot(counts, y, style, color=colours[name])
+    ax.text(8.2, y[-1] + nudge, text, color=colours[name], va="center")
+ax.set(xlabel="number of shades of B", ylabel="P(best) (%)", xticks=counts)
+ax.set(xlim=(0.7, 10.5), ylim=(0, 100))
+plt.show()
+
+# %% tags=["remove-cell"]
+six = split[5]
+merged = ab.prob_best({**pages, "B": sum([pages["B"]] * 6)})
+assert max(six, key=six.get) == "C"
+assert max(split[0], key=split[0].get) == "B1"
+assert all(r.best.startswith("B") for r in split)
+assert counts[video > each][0] == 5
+assert six.expected_loss["B1"] > split[0].expected_loss["B1"]
+assert merged.best == "B"
+quote(
+    "variants",
+    alone=f"{split[0]['B1']:.0%}",
+    shade=f"{six['B1']:.0%}",
+    family=f"{6 * six['B1']:.0%}",
+    video=f"{six['C']:.0%}",
+    merged=f"{merged['B']:.0%}",
+)
+
+# %% [markdown]
+# We have six times the evidence for the layout, yet B's P(best) has fallen from
+# {glue:text}`variants.alone` to {glue:text}`variants.shade` ({numref}`fig-variants-shades`). The
+# shades share {glue:text}`variants.family` among them. The likeliest single winner is now C, at
+# {glue:text}`variants.video`, because its small sample leaves it room to be very good. A rule such as
+# "wait until one arm reaches 95%" could wait for ever here.
+#
+# Expected loss still ranks every shade above C. Its size does grow with the number of shades, since
+# our independent priors allow each one a rate of its own. If you knew before the test that the shade
+# could not matter, add their `Counts` into one arm. B then has a P(best) of
+# {glue:text}`variants.merged`, and most of the remaining doubt comes from C's small sample.
+# Either way, the shop should take the new layout, in any green it
+# likes.
+#
+# ## Which fertiliser pays best?
+#
+# The nursery wants profit, and height is only part of that. Say that each centimetre adds 20 cents
+# to a plant's price, and that B costs 20 cents a plant more than A, and C 50 cents more. We turn
+# each height into cents and ask again.
+
+# %%
+extra_cost = {"A": 0, "B": 20, "C": 50}
+profit = {name: 20 * x - extra_cost[name] for name, x in heights.items()}
+choice = ab.prob_best(profit)
+choice
+
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-variants-profit", "caption": "After costs, B has a small lead over C, and both are well ahead of A."}, "image": {"alt": "Three posterior curves of mean earnings per plant. A is centred on 100 cents, C on 150 and B on 160. The curves for B and C overlap almost entirely."}}
+fig, ax = plt.subplots()
+for (name, cents), style, side in zip(
+    profit.items(), [":", "-", "--"], [0, 9, -9], strict=True
+):
+    curve = ab.t_test(cents).posterior
+    ab.plot.density(
+        curve, span=(30, 240), ax=ax, color=colours[name], linestyle=style
+    )
+    top = curve.pdf(curve.mean) + 0.0006
+    ax.text(curve.mean + side, top, name, color=colours[name], ha="center")
+ax.set(xlabel="true mean earnings after extra cost (cents per plant)")
+ax.set_ylim(0, 0.029)
+plt.show()
+
+# %% tags=["remove-cell"]
+gain = ab.t_test(profit["B"], profit["A"]).posterior
+assert choice.best == "B"
+assert choice["A"] < 0.01
+assert gain.interval()[0] > 0
+assert np.isclose(profit["B"].mean() - profit["C"].mean(), 10)
+quote(
+    "variants",
+    gain=f"{gain.mean:.0f}",
+    gain_low=f"{gain.interval()[0]:.0f}",
+    gain_high=f"{gain.interval()[1]:.0f}",
+    c_best=f"{choice['C']:.0%}",
+    regret=f"{choice.expected_loss['B']:.1f}",
+    season=f"€{round(choice.expected_loss['B'] * 100, -1):,.0f}",
+)
+
+# %% [markdown]
+# C's extra centimetre does not cover its price, so B moves ahead
+# ({numref}`fig-variants-profit`). We would tell the nursery: **switch to B, and expect about
+# {glue:text}`variants.gain` cents more per plant than with A.** The trial was small, so the 95%
+# credible interval is wide, from {glue:text}`variants.gain_low` to {glue:text}`variants.gain_high`
+# cents.
+#
+# There is still a {glue:text}`variants.c_best` chance that C pays best. B's expected loss is
+# {glue:text}`variants.regret` cents a plant, or {glue:text}`variants.season` on 10,000 plants, and
+# that is the most a further trial could be expected to save on such a crop. If a larger trial costs
+# much less, run it next season with only B and C.
+#
+# ## Summary
+#
+# - Testing every pair at 5% gives far more than a 5% chance of some false positive.
+# - ANOVA compares the variation between arms with the variation within them. It is the F test of a
+#   linear model, and its p-value is the posterior mass further out than "all equal".
+# - A significant $F$ names no winner. Simultaneous intervals show which pairs differ, and by how much.
+# - Use Welch's ANOVA and Games–Howell unless you have reason to believe in one variance.
+# - P(best) depends on which other arms were entered. Choose by expected loss, after costs.
+#
+# ## Exercises
+#
+# **Exercise 1.** Run the classical ANOVA on fertilisers A and B alone. How does it relate to the
+# pooled t-test? Does the same hold for Welch's versions?
+
+# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
+two = {name: heights[name] for name in "AB"}
+for label, equal in (("pooled", True), ("Welch", False)):
+    by_f = ab.anova(two, equal_var=equal)
+    by_t = ab.t_test(two["B"], two["A"], equal_var=equal)
+    print(f"{label}: F = {by_f.statistic:.2f}, t² = {by_t.statistic**2:.2f}")
+    print(f"  p = {by_f.pvalue:.4f} and {by_t.pvalue:.4f}")
+    assert np.isclose(by_f.statistic, by_t.statistic**2)
+    assert np.isclose(by_f.pvalue, by_t.pvalue)
+
+# %% [markdown]
+# :::{dropdown} What it shows
+# With two arms, $F = t^2$ and the p-value is that of the two-sided t-test, in both versions. The
+# t-test is the two-arm case of ANOVA.
+# :::
+#
+# **Exercise 2.** The **Bonferroni correction** divides $\alpha$ by the number of tests. Suppose you
+# decide in advance to compare nine variants only with the control. Use the simulated arms in `same`
+# to find the family-wise error rate with and without the correction.
+
+# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
+smallest = np.min([ab.t_test(b, same[0]).pvalue for b in same[1:]], axis=0)
+plain, corrected = np.mean(smallest < 0.05), np.mean(smallest < 0.05 / 9)
+print(f"each at 5%:     {plain:.1%}")
+print(f"each at 5% / 9: {corrected:.1%}")
+assert 0.2 < plain < any_pair[10]
+assert 0.03 < corrected < 0.05
+
+# %% [markdown]
+# :::{dropdown} What it shows
+# Nine tests do less harm than 45, but still need a correction. Bonferroni's works for any set of
+# tests, because the chance of at least one error is at most the sum of their chances. It lands a
+# little under 5% here, as the tests share a control and their errors tend to coincide.
+# :::
+#
+# **Exercise 3.** Ten pages all convert at exactly 5%. You show each to 2,000 visitors and report the
+# rate of the leader. What do you report on average, and what does the same page score in a second
+# test?
+
+# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
+rng = np.random.default_rng(3)
+trial, repeat = rng.binomial(2000, 0.05, size=(2, runs, 10)) / 2000
+leader = np.arange(runs), trial.argmax(axis=1)
+print(f"the leader, when chosen: {trial[leader].mean():.2%}")
+print(f"the leader, run again:   {repeat[leader].mean():.2%}")
+assert trial[leader].mean() > 0.057
+assert abs(repeat[leader].mean() - 0.05) < 3 * np.sqrt(0.0475 / 2000 / runs)
+
+# %% [markdown]
+# :::{dropdown} What it shows
+# The leader was picked for its good luck, and the luck does not repeat. This is the **winner's
+# curse**, and a flat-prior posterior does not remove it. The nursery's expected gain may be somewhat
+# high for the same reason. To forecast a winner's gain, use fresh data or a prior that knows most
+# differences are small.
+# :::
+#
+# **Exercise 4.** The supplier offers to cut the price of C. At what extra cost per plant should the
+# nursery prefer it to B? Try 45, 40 and 35 cents.
+
+# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
+for cost in (45, 40, 35):
+    offer = ab.prob_best({**profit, "C": 20 * heights["C"] - cost})
+    loss_b, loss_c = offer.expected_loss["B"], offer.expected_loss["C"]
+    print(f"{cost} cents: expected loss B {loss_b:.1f}, C {loss_c:.1f}")
+    assert np.isclose(loss_c - loss_b, cost - 40, atol=1e-5)
+
+# %% [markdown]
+# :::{dropdown} What it shows
+# The two break even at 40 cents, which is B's extra cost plus the value of C's expected extra
+# centimetre. Below that, C is the better bet, although the trial is too small to show
+# a significant difference.
+# :::
