@@ -1,0 +1,477 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3 (ipykernel)
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# (which-test)=
+# # Which test?
+#
+# Start from what you measured and what you want to know about it. Choose the test, and its side,
+# before you see the results. Every test here needs independent units: if you randomised users, give
+# it one value, or one pair of values, per user.
+
+# %% tags=["remove-cell"]
+import matplotlib.pyplot as plt
+import numpy as np
+from scipy import stats
+
+import abnotes as ab
+from abnotes.book import quote, table
+
+plt.style.use("abnotes.book")
+
+# %% tags=["remove-input"] mystnb={"figure": {"name": "fig-which-chart", "caption": "Find your question, then follow the branch that fits your design. For a mean, the choice between t and z depends on whether \u03c3 is known, at any sample size."}, "image": {"alt": "A decision chart. First check the split with sample_ratio. For a rate: proportion_test for one or two arms, chi2_test for more arms or categories. For a mean: t_test if sigma is estimated, z_test if it is known, a paired t_test for pairs, anova for more arms, linear_model for other predictors. For which tends to be higher: mann_whitney, brunner_munzel if spreads may differ, wilcoxon or sign_test for pairs. For a percentile: quantile_test. To choose an arm: prob_best. To weigh no effect against some effect: bayes_factor."}}
+chart = {
+    "First: did the split work?": [("any number of arms", "sample_ratio")],
+    "A rate, or counts in categories?": [
+        ("one or two rates", "proportion_test"),
+        ("more arms or categories", "chi2_test"),
+    ],
+    "A mean, in one or two arms?": [
+        ("σ estimated, at any n", "t_test"),
+        ("σ known beforehand", "z_test"),
+        ("matched pairs", "t_test, paired"),
+    ],
+    "A mean, with more to compare?": [
+        ("three or more arms", "anova"),
+        ("other predictors", "linear_model"),
+    ],
+    "Which tends to be higher?": [
+        ("same shape if no effect", "mann_whitney"),
+        ("spreads may differ", "brunner_munzel"),
+        ("pairs, symmetric gaps", "wilcoxon"),
+        ("pairs, wins and losses", "sign_test"),
+    ],
+    "A median or a percentile?": [("two arms", "quantile_test")],
+    "A Bayesian question?": [
+        ("which arm is best?", "prob_best"),
+        ("any effect, or none?", "bayes_factor"),
+    ],
+}
+fig, ax = plt.subplots(figsize=(6.4, 10.4))
+box = {"boxstyle": "round,pad=0.3", "linewidth": 1.2}
+line = {"color": "#555555", "linewidth": 1.2}
+y = 0
+for question, branches in chart.items():
+    ax.plot([0.01, 0.05], [y, y], **line)
+    ax.text(
+        0.05,
+        y,
+        question,
+        size=15,
+        weight="bold",
+        color="white",
+        va="center",
+        bbox=box | {"fc": ab.plot.CLASSICAL, "ec": ab.plot.CLASSICAL},
+    )
+    top = y
+    for condition, call in branches:
+        y += 1
+        ax.plot([0.08, 0.08, 0.62], [top, y, y], **line)
+        ax.plot(0.612, y, ">", **line)
+        ax.text(
+            0.115,
+            y,
+            condition,
+            size=14,
+            va="center",
+            bbox={"fc": "white", "ec": "none", "pad": 3},
+        )
+        ax.text(
+            0.64,
+            y,
+            call,
+            size=14,
+            family="monospace",
+            va="center",
+            bbox=box | {"fc": "#EEF5FA", "ec": ab.plot.CLASSICAL},
+        )
+    y += 1.3
+ax.plot([0.01, 0.01], [0, top], **line)
+ax.set(xlim=(0, 1), ylim=(y - 0.7, -0.6))
+ax.axis("off")
+plt.show()
+
+# %% [markdown]
+# The branches of {numref}`fig-which-chart` answer different questions. If total revenue is what
+# matters, test the mean even when the data are skewed, because a rank test
+# {ref}`can favour the arm that earns less <skewed-revenue>`.
+#
+# ## Why not "n > 30, use z"?
+#
+# The business article in our {ref}`sources <sources>` has a chart that picks the z-test whenever
+# there are more than 30 observations. Here is how often a true mean is rejected at the 5% level, in
+# a two-sided test on one sample. The skewed data are simulated from a lognormal distribution whose
+# logarithm has standard deviation 1.
+
+# %% tags=["remove-input"]
+rng = np.random.default_rng(17)
+size = {}
+for n, runs in ((31, 400_000), (300, 100_000)):
+    hits = np.zeros(2)
+    for _ in range(runs // 10_000):
+        samples = ab.Summary.of_rows(rng.lognormal(size=(10_000, n)))
+        for i, test in enumerate((ab.z_test, ab.t_test)):
+            hits[i] += np.sum(test(samples, null=np.exp(0.5)).pvalue < 0.05)
+    size["normal", n] = 2 * stats.t.sf(stats.norm.isf(0.025), n - 1), 0.05
+    size["skewed", n] = hits / runs
+table(
+    ["Data", "n", "z-test", "t-test"],
+    [
+        [kind, str(n), f"{z:.1%}", f"{t:.1%}"]
+        for (kind, n), (z, t) in sorted(size.items())
+    ],
+)
+
+# %% tags=["remove-cell"]
+error = np.sqrt(0.126 * 0.874 / 400_000)
+assert np.isclose(size["normal", 31][0], 0.05934671556)
+# The reference is another simulation of this size, rounded to 0.001.
+assert abs(size["skewed", 31][0] - 0.126) < 3 * np.sqrt(2) * error + 0.0005
+assert size["skewed", 31][1] > 0.10
+assert size["skewed", 300][1] > 0.055
+assert np.sqrt(size["skewed", 300][0] / 100_000) < 0.001
+assert error < 0.001
+quote(
+    "which",
+    normal=f"{size['normal', 31][0]:.1%}",
+    skewed=f"{size['skewed', 31][1]:.1%}",
+)
+
+# %% [markdown]
+# The normal rows are exact, and the skewed rows have a standard error under 0.1 points. With 31
+# normal observations, z gives {glue:text}`which.normal` false positives, because it treats an
+# estimated $\sigma$ as known. **Use t whenever $\sigma$ is estimated.** It is exact for one normal
+# sample of any size, and turns into z as the sample grows.
+#
+# Nor does 30 make the mean of skewed data normal. There even t gives {glue:text}`which.skewed`, and
+# some excess remains at 300. Knowing $\sigma$ would not remove the skew. The sample size you need
+# depends on the shape of the data, so check it by simulating from your own.
+#
+# ## The calls in abnotes, SciPy and R
+#
+# The treatment `b` comes first and the control `a` second, and `c` is a third arm. In Python, `ab`
+# is `abnotes` and `stats` is `scipy.stats`. The R calls need no extra packages. The calls under each
+# question give the same p-value, unless a note says otherwise.
+
+# %% tags=["remove-cell"]
+# Each row: the question, then the abnotes, SciPy and R calls, or None.
+calls = {
+    "means": [
+        (
+            "Does a mean differ from 10?",
+            "ab.t_test(b, null=10)",
+            "stats.ttest_1samp(b, 10)",
+            "t.test(b, mu=10)",
+        ),
+        (
+            "Do two means differ? (Welch)",
+            "ab.t_test(b, a)",
+            "stats.ttest_ind(b, a, equal_var=False)",
+            "t.test(b, a)",
+        ),
+        (
+            "The same, with one variance",
+            "ab.t_test(b, a, equal_var=True)",
+            "stats.ttest_ind(b, a)",
+            "t.test(b, a, var.equal=TRUE)",
+        ),
+        (
+            "Do paired means differ?",
+            "ab.t_test(b, a, paired=True)",
+            "stats.ttest_rel(b, a)",
+            "t.test(b, a, paired=TRUE)",
+        ),
+        (
+            "Does a mean differ from 10, if σ = 2?",
+            "ab.z_test(b, null=10, sigma=2)",
+            "2 * stats.norm.sf(abs(b.mean() - 10) * len(b)**0.5 / 2)",
+            "2 * pnorm(-abs(mean(b) - 10) * sqrt(length(b)) / 2)",
+        ),
+        (
+            "Does `y` change with `x`?",
+            'ab.linear_model(y, {"x": x})',
+            "stats.linregress(x, y)",
+            "summary(lm(y ~ x))",
+        ),
+    ],
+    "arms": [
+        (
+            "Do several means differ? (Welch)",
+            "ab.anova(arms)",
+            "stats.f_oneway(a, b, c, equal_var=False)",
+            "oneway.test(y ~ arm)",
+        ),
+        (
+            "The same, with one variance",
+            "ab.anova(arms, equal_var=True)",
+            "stats.f_oneway(a, b, c)",
+            "anova(lm(y ~ arm))",
+        ),
+        (
+            "Which pairs differ? (Games–Howell)",
+            "ab.anova(arms).comparisons",
+            "stats.tukey_hsd(a, b, c, equal_var=False)",
+            None,
+        ),
+        (
+            "The same, with one variance (Tukey)",
+            "ab.anova(arms, equal_var=True).comparisons",
+            "stats.tukey_hsd(a, b, c)",
+            "TukeyHSD(aov(y ~ arm))",
+        ),
+    ],
+    "counts": [
+        (
+            "Does a rate differ from 10%?",
+            "ab.proportion_test(ab.Counts(k, n), null=0.1)",
+            "stats.binomtest(k, n, 0.1)",
+            "binom.test(k, n, 0.1)",
+        ),
+        (
+            "Do two rates differ?",
+            "ab.proportion_test(B, A)",
+            "stats.chi2_contingency(tab, correction=False)",
+            "prop.test(tab, correct=FALSE)",
+        ),
+        (
+            "The same, with small counts (see the notes)",
+            'ab.proportion_test(B, A, method="exact")',
+            "stats.fisher_exact(tab)",
+            "fisher.test(tab)",
+        ),
+        (
+            "Are rows and columns related?",
+            "ab.chi2_test(tab)",
+            "stats.chi2_contingency(tab, correction=False)",
+            "chisq.test(tab, correct=FALSE)",
+        ),
+        (
+            "Do the arms' sizes fit an equal split?",
+            "ab.sample_ratio(sizes)",
+            "stats.chisquare(sizes)",
+            "chisq.test(sizes)",
+        ),
+    ],
+    "ranks": [
+        (
+            "Does B tend to be higher or lower?",
+            "ab.mann_whitney(b, a)",
+            "stats.mannwhitneyu(b, a)",
+            "wilcox.test(b, a, exact=FALSE)",
+        ),
+        (
+            "The same, if spreads may differ",
+            "ab.brunner_munzel(b, a)",
+            "stats.brunnermunzel(b, a)",
+            None,
+        ),
+        (
+            "Are paired differences centred on 0?",
+            "ab.wilcoxon(b, a)",
+            'stats.wilcoxon(b, a, method="exact")',
+            "wilcox.test(b, a, paired=TRUE, exact=TRUE)",
+        ),
+        (
+            "Does B win half of the pairs?",
+            "ab.sign_test(b, a)",
+            "stats.binomtest(sum(b > a), sum(b != a))",
+            "binom.test(sum(b > a), sum(b != a))",
+        ),
+    ],
+    "others": [
+        (
+            "Do two 95th percentiles differ?",
+            "ab.quantile_test(b, a, q=0.95)",
+            None,
+            None,
+        ),
+        ("Which arm is best?", "ab.prob_best(arms)", None, None),
+        (
+            "Any effect, or none?",
+            "ab.bayes_factor(ab.t_test(b, a), ab.Normal(0, 1))",
+            None,
+            None,
+        ),
+    ],
+}
+
+
+def show(kind):
+    rows = []
+    for question, *codes in calls[kind]:
+        rows.append(["", f"**{question}**"])
+        for name, code in zip(["abnotes", "SciPy", "R"], codes, strict=True):
+            if code:
+                rows.append([name, f"`{code}`"])
+    return table(["In", "Question and call"], rows)
+
+
+# %% [markdown]
+# ### Means
+#
+# See {ref}`the t-test <t-test>` and {ref}`scores and play time <scores>`.
+
+# %% tags=["remove-input"]
+show("means")
+
+# %% [markdown]
+# - **Variances.** `abnotes` and R default to Welch's test. SciPy pools.
+# - **Missing values.** `abnotes` raises an error unless you pass `nan_policy="omit"`. SciPy's
+#   t-tests return NaN, and R's drop the missing values.
+#
+# ### Means of several arms
+#
+# See {ref}`many variants <many-variants>`. Here `arms` is `{"A": a, "B": b, "C": c}`. In R, `y`
+# holds all the values and the factor `arm` labels them.
+
+# %% tags=["remove-input"]
+show("arms")
+
+# %% [markdown]
+# - **Variances.** `ab.anova` and R's `oneway.test` default to Welch's test. SciPy and R's `aov` pool.
+#   Base R has no Games–Howell, and older versions of SciPy lack `equal_var` in these two functions.
+#
+# ### Rates and tables
+#
+# See {ref}`the χ² test <chi2-test>` and {ref}`click rates and tables <click-rates>`. Here `k` of `n`
+# trials succeeded, and `B` and `A` are `ab.Counts`. The table `tab` has a row for each arm and a
+# column for each outcome, successes first.
+
+# %% tags=["remove-input"]
+show("counts")
+
+# %% [markdown]
+# - **Continuity.** SciPy and R apply Yates's correction to a 2 × 2 table by default, which raises
+#   the p-value. `abnotes` does not.
+# - **Small counts.** `abnotes` switches to an exact or Monte Carlo method when an expected count is
+#   under 5, or a 2 × 2 table's total is under 110. The χ² calls in SciPy and R do not switch.
+# - **Fisher's test.** One-sided p-values agree. For two sides, `abnotes` doubles the smaller tail,
+#   while SciPy and R add up every table that is no likelier than the one seen. These can differ
+#   when the arms differ in size.
+# - **Intervals.** For one rate `abnotes` gives Wilson's interval. The two binomial tests give the
+#   Clopper–Pearson interval, which is usually wider.
+#
+# ### Ranks and signs
+#
+# See {ref}`the U test <u-test>` and {ref}`comparing two ML models <two-models>`.
+
+# %% tags=["remove-input"]
+show("ranks")
+
+# %% [markdown]
+# - **Small U tests.** `abnotes` is exact up to 22 per arm, ties included, and beyond that for some
+#   lopsided samples. The calls above agree when all three use the normal approximation. By default
+#   SciPy is exact if an arm has at most 8 values and there are no ties, and R 4.2 if both have under
+#   50 and there are no ties.
+# - **Signed ranks.** The calls agree up to 100 pairs without ties or zero differences. With ties,
+#   `abnotes` stays exact, while SciPy's `"exact"` ignores them and R 4.2 falls back on an
+#   approximation. Round the differences before you pass them to either, since subtracting floats
+#   can break a tie.
+# - **Statistics.** `abnotes` and R report the sum of the positive signed ranks, and SciPy's
+#   two-sided test the smaller of the two sums. SciPy's Brunner–Munzel statistic has the opposite
+#   sign to ours. Base R lacks that test.
+#
+# ### Quantiles and Bayesian questions
+#
+# These have no direct equivalent in SciPy or base R. See {ref}`skewed revenue <skewed-revenue>`,
+# {ref}`many variants <many-variants>` and {ref}`what a p-value says <p-values>`.
+
+# %% tags=["remove-input"]
+show("others")
+
+# %% [markdown]
+# SciPy's own `quantile_test` compares one sample's quantile with a fixed value. For an interval on a
+# difference of quantiles, its nearest tool is `stats.bootstrap`.
+#
+# The {ref}`API reference <api>` lists every option.
+
+# %% tags=["remove-cell"]
+# Run the very strings that the tables show. Pairs need equal sizes; the rest
+# get unequal sizes and spreads, so that a wrong default cannot pass.
+rng = np.random.default_rng(170)
+a, b, c = (
+    rng.normal(10, 1, 120),
+    rng.normal(10.4, 2, 80),
+    rng.normal(10, 3, 30),
+)
+tab = [[30, 170], [48, 452]]
+B, A = (ab.Counts(row[0], sum(row)) for row in tab)
+arms = {"A": a, "B": b, "C": c}
+data = {"ab": ab, "stats": stats, "a": a, "b": b, "c": c, "arms": arms}
+data |= {"x": a[:80], "y": b, "k": 30, "n": 200, "sizes": [5050, 4900, 5010]}
+data |= {"tab": tab, "B": B, "A": A}
+
+
+def pvalues(result):
+    if isinstance(result, dict):
+        return [pair.pvalue for pair in result.values()]
+    p = getattr(result, "pvalue", result)
+    return p[np.triu_indices(3, 1)] if np.ndim(p) == 2 else p
+
+
+def agree(ours, theirs):
+    return np.allclose(pvalues(ours), pvalues(theirs), rtol=1e-6, atol=0)
+
+
+rows = [row for kind in calls.values() for row in kind]
+for question, our_call, scipy_call, _ in rows:
+    paired = "paired" in question or "of the pairs" in question
+    names = data | {"a": a[:80] if paired else a}
+    ours = eval(our_call, names)
+    if scipy_call:
+        same = agree(ours, eval(scipy_call, names))
+        assert same == ("see the notes" not in question), question
+
+# The chart and the tables cover the same functions, and every test there is.
+tabled = {row[1].split("(")[0].removeprefix("ab.") for row in rows}
+drawn = {call.split(",")[0] for part in chart.values() for _, call in part}
+assert tabled == drawn >= {n for n in ab.__all__ if n.endswith("_test")}
+
+# The notes on means.
+assert not agree(ab.t_test(b, a), stats.ttest_ind(b, a))
+assert np.isnan(stats.ttest_ind([*b, np.nan], a).pvalue)
+assert agree(ab.t_test([*b, np.nan], a, nan_policy="omit"), ab.t_test(b, a))
+
+# The notes on counts.
+assert stats.chi2_contingency(tab).pvalue > ab.chi2_test(tab).pvalue
+wide = [[30, 50, 20], [45, 40, 35], [20, 30, 30]]
+assert agree(ab.chi2_test(wide), stats.chi2_contingency(wide, correction=False))
+tails = []
+for side in ("less", "greater"):
+    tails.append(stats.fisher_exact(tab, alternative=side).pvalue)
+    ours = ab.proportion_test(B, A, method="exact", alternative=side)
+    assert agree(ours, tails[-1])
+assert agree(ab.proportion_test(B, A, method="exact"), 2 * min(tails))
+small = [[12, 8], [6, 14]]
+assert agree(ab.chi2_test(small), stats.fisher_exact(small))
+binomial, ours = stats.binomtest(30, 200, 0.1), ab.proportion_test(B, null=0.1)
+assert np.allclose(ours.ci, binomial.proportion_ci(method="wilson"))
+assert np.ptp(binomial.proportion_ci()) > np.ptp(ours.ci)
+
+# The notes on ranks.
+for m, ours, theirs in (
+    (8, "exact", "exact"),
+    (9, "exact", "asymptotic"),
+    (22, "exact", "asymptotic"),
+    (23, "asymptotic", "asymptotic"),
+):
+    u, v = b[:m], a[:m]
+    assert agree(ab.mann_whitney(u, v), stats.mannwhitneyu(u, v, method=ours))
+    assert agree(
+        stats.mannwhitneyu(u, v), stats.mannwhitneyu(u, v, method=theirs)
+    )
+tied = np.array([1, 1, 2, 2, -2, 3, -4, 5, 5])
+flips = stats.PermutationMethod(n_resamples=np.inf)
+assert agree(ab.wilcoxon(tied), stats.wilcoxon(tied, method=flips))
+assert not agree(ab.wilcoxon(tied), stats.wilcoxon(tied, method="exact"))
+positive = stats.rankdata(abs(tied))[tied > 0].sum()
+assert ab.wilcoxon(tied).statistic == positive
+assert stats.wilcoxon(tied, method="exact").statistic == 45 - positive
+assert np.isclose(
+    ab.brunner_munzel(b, a).statistic, -stats.brunnermunzel(b, a).statistic
+)
