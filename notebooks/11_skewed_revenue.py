@@ -1,0 +1,782 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3 (ipykernel)
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# (skewed-revenue)=
+# # Skewed revenue
+#
+# A site sells sports lottery tickets, and suggests one to every user. Today it picks the suggestion
+# at random (A). The data team has built a recommendation model (B), which would cost €0.10 per user
+# to run. Does the model bring in enough extra revenue to pay for itself?
+#
+# A user may buy nothing, or spend anything from €2 to a limit of €20,000. Most buy nothing, most of
+# the rest spend the minimum, and a few spend a great deal. Data with such a long tail on one side
+# are called **skewed**. They look nothing like a bell curve, so it is tempting to drop the t-test
+# and compare ranks. We will see that this can pick the wrong arm, and how to choose a test that
+# answers the question you were asked.
+
+# %%
+import matplotlib.pyplot as plt
+import numpy as np
+from scipy import stats
+
+import abnotes as ab
+from abnotes.book import quote, table
+
+plt.style.use("abnotes.book")
+rng = np.random.default_rng(11)
+
+# %% [markdown]
+# The case comes from the article on business evaluation in our {ref}`sources <sources>`, which
+# gives no data. Ours are illustrative: 10,000 users in each arm and only three levels of spend, so
+# that you can check the sums by hand.
+
+# %%
+spend = np.array([0, 2, 100])  # euros
+users_a = np.array([9000, 990, 10])
+users_b = np.array([9200, 750, 50])
+a, b = np.repeat(spend, users_a), np.repeat(spend, users_b)
+print(f"revenue: A €{a.sum():,}, B €{b.sum():,}")
+
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-revenue-data", "caption": "The illustrative experiment. A has more payers, but B has more of the few large payers and so earns more than twice as much."}, "image": {"alt": "Two bar charts. Counting payers, A's bar is the longer, and those who spent 100 euros are a sliver of each bar. Counting euros, B's bar is more than twice as long as A's, and most of it comes from those who spent 100 euros."}}
+colors = {"A": ab.plot.CONTROL, "B": ab.plot.TREATMENT}
+pointer = {"arrowstyle": "-", "color": "#555555"}
+fig, axes = plt.subplots(2, 1, figsize=(6.4, 3.9))
+for ax, weight, unit in zip(axes, [1, spend], ["", "€"], strict=True):
+    for name, users in [("A", users_a), ("B", users_b)]:
+        _, small, large = users * weight
+        ax.barh(name, small, color=colors[name], alpha=0.3)
+        bar = ax.barh(name, large, left=small, color=colors[name])
+        ax.bar_label(bar, [f"{unit}{small + large:,}"], padding=4)
+    ax.invert_yaxis()
+    ax.margins(x=0.14)
+axes[0].text(375, 1, "spent €2", ha="center", va="center")
+axes[0].annotate(
+    "spent €100", (780, 1.3), (920, 1.3), va="center", arrowprops=pointer
+)
+axes[1].text(750, 1, "spent €2", ha="center", va="center")
+axes[1].text(4000, 1, "spent €100", ha="center", va="center", color="white")
+axes[0].set(title="Who paid", xlabel="payers among 10,000 users")
+axes[1].set(title="What they paid", xlabel="revenue (€)")
+plt.show()
+
+# %% [markdown]
+# {numref}`fig-revenue-data` shows a trade. The model finds fewer **payers**, users who spend
+# anything at all, but more of its payers spend €100.
+#
+# ## Two tests, two winners
+#
+# The {ref}`U test <u-test>` pairs every user in B with every user in A, and estimates $\theta$,
+# the probability that the one from B spends more, with a tie counted as half. With three levels of
+# spend, the wins and losses take a line each.
+
+# %%
+wins = 750 * 9000 + 50 * (9000 + 990)  # €2 beats €0; €100 beats both
+losses = 990 * 9200 + 10 * (9200 + 750)
+pairs = 10_000**2
+print(f"B wins {wins / pairs:.2%} of pairs and loses {losses / pairs:.2%}")
+print(f"estimate of θ: {0.5 + (wins - losses) / (2 * pairs):.4f}")
+
+# %% [markdown]
+# Most pairs are ties, and B loses more of the others than it wins. `ab.mann_whitney` tells us
+# whether luck could explain that.
+
+# %%
+by_ranks = ab.mann_whitney(b, a)
+by_ranks
+
+# %% [markdown]
+# Now give the same users to {ref}`Welch's t-test <t-test>`, which compares the mean spend per user.
+
+# %%
+by_means = ab.t_test(b, a)
+by_means
+
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-revenue-winners", "caption": "Two posteriors from the same illustrative users. A almost certainly wins more pairs, and B almost certainly earns more."}, "image": {"alt": "Two bell curves. The posterior of theta lies wholly to the left of one half, on the side that favours A. The posterior of the difference in mean spend lies wholly to the right of zero, on the side that favours B."}}
+fig, axes = plt.subplots(2, 1, figsize=(6.4, 4.2))
+panels = [
+    (by_ranks, 0.02, "Ranks", "θ, given the data"),
+    (by_means, 0.7, "Means", "B − A (€ per user), given the data"),
+]
+for ax, (result, reach, title, label) in zip(axes, panels, strict=True):
+    span = (result.null - reach, result.null + reach)
+    ab.plot.density(result.posterior, span=span, ax=ax, color=ab.plot.BAYES)
+    ab.plot.mark(result.null, "no difference", ax=ax)
+    for x, text, side in [(0.48, "← A", "right"), (0.52, "B →", "left")]:
+        ax.text(x, 0.8, text, ha=side, transform=ax.transAxes)
+    ax.set(title=title, xlabel=label)
+    ax.locator_params(axis="x", nbins=5)
+plt.show()
+
+# %% tags=["remove-cell"]
+assert np.isclose(by_ranks.effect, 0.5 + (wins - losses) / (2 * pairs))
+assert np.isclose(by_ranks.effect, 0.49021)
+assert np.isclose(by_ranks.pvalue, 1.317669217e-06, rtol=1e-6, atol=0)
+assert np.isclose(by_means.pvalue, 5.750987966e-06, rtol=1e-6, atol=0)
+assert by_ranks.posterior.prob_greater < 1e-4
+assert by_means.posterior.prob_greater > 1 - 1e-4
+assert a.mean() < b.mean() / 2
+assert ab.brunner_munzel(b, a).pvalue < 1e-5
+assert ab.mann_whitney(np.minimum(b, 3), np.minimum(a, 3)).pvalue == (
+    by_ranks.pvalue
+)
+quote(
+    "revenue",
+    mean_a=f"€{a.mean():.3f}",
+    mean_b=f"€{b.mean():.3f}",
+    u_p=f"{by_ranks.pvalue:.7f}",
+    t_p=f"{by_means.pvalue:.7f}",
+)
+
+# %% [markdown]
+# The U test favours A, with p = {glue:text}`revenue.u_p`. Yet A earns {glue:text}`revenue.mean_a`
+# per user, less than half of B's {glue:text}`revenue.mean_b`, and Welch's test favours B with
+# p = {glue:text}`revenue.t_p`. The posteriors in {numref}`fig-revenue-winners` disagree just as
+# firmly, and the Brunner–Munzel test that the note suggests also favours A.
+#
+# Both tests are right about what they measure. To the U test, €100 beats €2 by one win, exactly as
+# €2 beats nothing. Change every €100 to €3 and its result stays the same to the last digit, while
+# most of B's revenue vanishes.
+#
+# The U test is often described as a t-test for data that are not normal, and the source article
+# recommends it for mean spend on those grounds. That reading is safe if B shifts the whole
+# distribution by a fixed amount, since ranks and means then move together. Revenue seldom behaves
+# that way, because most users stay at zero whatever you show them.
+#
+# ## Let the question choose
+#
+# Decide what you want to know before you look at the shape of the data. A **quantile**, in the last
+# row below, is the value that a given share of users fall at or under. The median is the 0.5
+# quantile, and the 0.95 quantile is the 95th percentile, or **p95**.
+#
+# | The business asks | Compare |
+# |:--|:--|
+# | Which arm earns or costs more in total? | Means, with `ab.t_test` |
+# | Which gets more users to buy? | Rates, with `ab.proportion_test` |
+# | Does a user in B tend to score higher than one in A? | Ranks, with `ab.mann_whitney` |
+# | How long does the middle user wait, or the slowest 5%? | Quantiles, with `ab.quantile_test` |
+#
+# Total revenue is the number of users times the mean, so a question about revenue is a question
+# about the mean. Ranks suit outcomes such as {ref}`ratings <scores>`, where the order means more
+# than the distances. Quantiles suit promises such as "95% of pages load within half a second". The
+# page {ref}`Which test? <which-test>` covers the other cases.
+#
+# ### The mean, three ways
+#
+# Having chosen the mean, we can fit it as a linear model too, with spend as the outcome and a
+# predictor that is 1 in B and 0 in A.
+
+# %%
+in_b = np.repeat([1, 0], 10_000)
+slope = ab.linear_model(np.concatenate([b, a]), {"B": in_b})["B"]
+print(f"slope €{slope.effect:.3f} per user")
+
+# %% [markdown]
+# The slope is the difference in means. In the table, the first two views give a confidence interval
+# and a one-sided p-value. The posterior gives a credible interval and the probability that B earns
+# less.
+
+# %% tags=["hide-input"]
+posterior, welch_tail = by_means.posterior, by_means.pvalue / 2
+views = [
+    ("Welch's test", by_means.ci, welch_tail),
+    ("Linear model", slope.ci, slope.pvalue / 2),
+    ("Posterior", posterior.interval(0.95), posterior.cdf(0)),
+]
+table(
+    ["View", "95% interval (€)", "Tail, per million", "Match to Welch's tail"],
+    [
+        [
+            name,
+            f"{low:.3f} to {high:.3f}",
+            f"{1e6 * tail:.3f}",
+            "reference"
+            if tail == welch_tail
+            else f"approximate, gap {1e6 * abs(tail - welch_tail):.3f}",
+        ]
+        for name, (low, high), tail in views
+    ],
+)
+
+# %% tags=["remove-cell"]
+assert np.allclose([slope.effect, posterior.mean], by_means.effect)
+assert all(np.allclose(ends, by_means.ci, atol=1e-4) for _, ends, _ in views)
+assert all(abs(tail / welch_tail - 1) < 0.01 for *_, tail in views)
+quote("revenue", effect=f"€{by_means.effect:.3f}")
+
+# %% [markdown]
+# The three estimates match exactly, at {glue:text}`revenue.effect`, and the tails match closely.
+# But all three views assume that the sample means are close to normal, so their agreement cannot
+# tell us whether that is so.
+#
+# ## Can we trust a t-test on revenue?
+#
+# The t-test needs the *sample means* to be close to normal; the users themselves need not be. The
+# central limit theorem promises this, in large enough samples, whenever users are independent and
+# the variance is finite.
+#
+# The source article argues that lottery spend has too long a tail for the theorem. Some unbounded
+# tails do have infinite variance, but this one stops at €20,000. A value between 0 and 20,000 has a
+# standard deviation of at most 10,000, so the theorem holds. What it leaves open is how large the
+# sample must be.
+#
+# We can measure that with **A/A tests**, in which both arms come from the same population and every
+# significant result is a false positive. In our simulated population 95% of users spend nothing.
+# The spend of the rest is **lognormal**, meaning that its logarithm is normal, with a median of €10.
+# The logarithm has a standard deviation of 1.5. We round the spend to 60 prices between €2 and €20,000.
+
+# %%
+prices = np.geomspace(2, 20_000, 60)
+between = np.sqrt(prices[:-1] * prices[1:])
+payer_shares = np.diff([0, *stats.lognorm(1.5, scale=10).cdf(between), 1])
+amounts = np.append(0, prices)
+shares = np.append(0.95, 0.05 * payer_shares)
+
+# %% [markdown]
+# To simulate an arm we then need only the number of users at each price, which is quick however
+# large the arm. We run 10,000 A/A tests at each of five sizes, first with equal arms and then with a
+# cautious rollout that gives B only 10% of the users.
+
+
+# %%
+def arms(n, amounts=amounts):
+    counts = rng.multinomial(n, shares, size=10_000)
+    mean = counts @ amounts / n
+    variance = (counts @ amounts**2 - n * mean**2) / (n - 1)
+    return ab.Summary(n, mean, np.sqrt(variance))
+
+
+totals = [2_000, 20_000, 200_000, 2_000_000, 20_000_000]
+even = [ab.t_test(arms(n // 2), arms(n // 2)) for n in totals]
+uneven = [ab.t_test(arms(n // 10), arms(9 * n // 10)) for n in totals]
+
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-revenue-alarms", "caption": "False positives of Welch's two-sided test on simulated revenue. Equal arms stay near or below the promised 5%, while a 90/10 split needs a very large sample to get there."}, "image": {"alt": "False-positive rate against total users, from two thousand to twenty million. The line for equal arms starts a little under 5% and stays close to it. The line for a 90/10 split starts at more than three times that and falls to about 5% at two million users."}}
+even_rate, uneven_rate = (
+    np.array([np.mean(run.pvalue < 0.05) for run in runs])
+    for runs in (even, uneven)
+)
+fig, ax = plt.subplots()
+ax.axhline(5, color="#555555", linewidth=1, linestyle=":")
+ax.semilogx(totals, 100 * uneven_rate, "o-", color=ab.plot.CLASSICAL)
+ax.semilogx(totals, 100 * even_rate, "s--", color="#222222")
+ax.text(9000, 14, "90/10 split", color=ab.plot.CLASSICAL)
+ax.text(5000, 2.2, "equal arms")
+ax.set_xticks(totals, ["2,000", "20,000", "200,000", "2 million", "20 million"])
+ax.minorticks_off()
+ax.set(xlabel="users in both arms together", ylabel="false positives (%)")
+ax.set(ylim=(0, 20), yticks=[0, 5, 10, 15, 20])
+plt.show()
+
+
+# %% tags=["remove-cell"]
+def error_of(rate, runs=10_000):
+    return np.sqrt(rate * (1 - rate) / runs)
+
+
+assert np.all(even_rate < 0.05 + 3 * error_of(0.05))
+assert uneven_rate[0] > 0.15
+assert np.all(np.diff(uneven_rate[:4]) < 0)
+assert uneven_rate[2] > 0.05 + 3 * error_of(0.05)
+assert abs(uneven_rate[-1] - 0.05) < 3 * error_of(0.05)
+quote(
+    "revenue",
+    even_low=f"{even_rate.min():.1%}",
+    even_high=f"{even_rate.max():.1%}",
+    **{f"uneven_{i}": f"{rate:.1%}" for i, rate in enumerate(uneven_rate)},
+    error=f"{100 * error_of(uneven_rate.max()):.1f}",
+)
+
+# %% [markdown]
+# With equal arms, the false-positive rate in {numref}`fig-revenue-alarms` stays between
+# {glue:text}`revenue.even_low` and {glue:text}`revenue.even_high`. With the 90/10 split it is
+# {glue:text}`revenue.uneven_0` at 2,000 users, {glue:text}`revenue.uneven_1` at 20,000 and still
+# {glue:text}`revenue.uneven_2` at 200,000. By two million it is down to
+# {glue:text}`revenue.uneven_3`. The Monte Carlo error is at most {glue:text}`revenue.error`
+# percentage points.
+#
+# The t statistics at 20,000 users show what goes wrong.
+
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-revenue-t", "caption": "The t statistics of simulated A/A tests on 20,000 users. With a 90/10 split, nearly all the false positives (hatched) say that the small arm is worse."}, "image": {"alt": "Two histograms, each under a standard normal curve. With equal arms the histogram is symmetric, with small hatched tails on both sides. With a 90/10 split it has a long hatched tail on the left and almost none on the right."}}
+fig, axes = plt.subplots(2, 1, sharex=True, sharey=True, figsize=(6.4, 4.2))
+edges = 1.96 * np.arange(-40, 41) / 8
+panels = [
+    ("10,000 in each arm", even[1]),
+    ("2,000 in B, 18,000 in A", uneven[1]),
+]
+for ax, (title, run) in zip(axes, panels, strict=True):
+    *_, bars = ax.hist(run.statistic, edges, density=True, color="#CCCCCC")
+    for side, x in [(bars[:32], -3.6), (bars[-32:], 3.1)]:
+        for bar in side:
+            bar.set(hatch="////", edgecolor="#555555", linewidth=0)
+        rate = np.mean((run.pvalue < 0.05) & (run.effect * x > 0))
+        area = sum(bar.get_height() * bar.get_width() for bar in side)
+        assert abs(area - rate) < 0.001
+        verdict = "B better" if x > 0 else "B worse"
+        ax.text(x, 0.09, f"{verdict}\n{rate:.1%}", ha="center")
+    ab.plot.density(
+        ab.Normal(0, 1), span=(-6, 4), ax=ax, color=ab.plot.CLASSICAL
+    )
+    ax.set(title=title, xlim=(-6, 4))
+axes[0].text(
+    -1.2, 0.33, "what the test assumes", ha="right", color=ab.plot.CLASSICAL
+)
+axes[1].set_xlabel("t, when the arms are identical")
+plt.show()
+
+# %% tags=["remove-cell"]
+worse = [np.mean((r.pvalue < 0.05) & (r.effect < 0)) for r in uneven]
+assert worse[1] > 0.9 * uneven_rate[1]
+assert worse[3] > 0.025 + 3 * error_of(0.025)
+quote("revenue", worse=f"{worse[3]:.1%}")
+
+# %% [markdown]
+# A small arm often misses its share of the rare large spenders. Its mean is then too low, and so is
+# its standard deviation, which makes the test confident that B is worse
+# ({numref}`fig-revenue-t`). When it does catch a very large spender, its standard deviation jumps
+# along with its mean, and $t$ stays modest. Even at two million users, "B is worse" comes up in
+# {glue:text}`revenue.worse` of tests, where we were promised 2.5%.
+#
+# Equal arms from one population are equally likely to miss out, so the skew cancels in their
+# difference. For revenue, then, split evenly if you can, and run A/A tests like these on your own
+# past data. The cancelling is only partial if B changes the shape of the tail.
+#
+# Our lottery arms are equal in size but different in shape, so they deserve a check. The
+# {ref}`Bayesian bootstrap <u-test>` needs no normal curve. It gives the shares of users at the three
+# levels a Dirichlet posterior, and each draw of the shares gives one mean.
+
+# %%
+means_b = rng.dirichlet(users_b, 100_000) @ spend
+means_a = rng.dirichlet(users_a, 100_000) @ spend
+drawn = np.quantile(means_b - means_a, [0.025, 0.975])
+print(f"95% credible interval: €{drawn[0]:.2f} to €{drawn[1]:.2f}")
+
+# %% tags=["remove-cell"]
+assert np.allclose(drawn, by_means.ci, atol=0.01)
+
+# %% [markdown]
+# Both ends are within a cent of Welch's, so the normal curve is adequate for the spend we saw.
+# Neither method allows for a rare order far larger than any in the sample, a risk that we try out
+# in Exercise 2.
+#
+# ## Where the money came from
+#
+# The team will want to know why B earns more. Revenue per user is the product of **conversion**,
+# the share of users who pay, and spend per payer:
+#
+# $$
+# \frac{\text{revenue}}{\text{users}}
+# = \frac{\text{payers}}{\text{users}} \times \frac{\text{revenue}}{\text{payers}}.
+# $$
+#
+# Here are the two factors for each arm.
+
+# %%
+for name, x in [("A", a), ("B", b)]:
+    print(f"{name}: {np.mean(x > 0):.0%} pay, €{x[x > 0].mean():.3f} per payer")
+
+# %% [markdown]
+# They pull in opposite directions. Conversion is a yes or no for each user, so we test it as we
+# would a {ref}`click rate <click-rates>`.
+
+# %%
+conversion = ab.proportion_test(b > 0, a > 0)
+conversion
+
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-revenue-split", "caption": "Revenue per user is the area of a rectangle. In the illustrative experiment B's is a little narrower than A's and much taller."}, "image": {"alt": "Two overlapping rectangles with conversion as width and spend per payer as height. A's is 10% wide and about 3 euros tall. B's is 8% wide and about 8 euros tall."}}
+fig, ax = plt.subplots(figsize=(6.4, 3.2))
+for name, x, line in [("A", a, "--"), ("B", b, "-")]:
+    width, height = 100 * np.mean(x > 0), x[x > 0].mean()
+    ax.fill_between([0, width], height, color=colors[name], alpha=0.15, lw=0)
+    ax.plot([0, width, width], [height, height, 0], line, color=colors[name])
+    label = f"{name}: €{x.mean():.3f}\nper user"
+    ax.text(width + 0.2, height, label, va="top", color=colors[name])
+ax.set(xlabel="conversion (%)", ylabel="spend per payer (€)")
+ax.set(xlim=(0, 12.3), ylim=(0, 9))
+plt.show()
+
+# %% tags=["remove-cell"]
+assert conversion.ci[1] < 0
+assert np.isclose(by_ranks.effect, 0.5 + conversion.effect / 2, atol=3e-4)
+quote(
+    "revenue",
+    drop=f"{-100 * conversion.effect:.0f}",
+    factor=f"{b[b > 0].mean() / a[a > 0].mean():.1f}",
+)
+
+# %% [markdown]
+# Conversion is {glue:text}`revenue.drop` percentage points lower in B, well beyond luck, and B takes
+# {glue:text}`revenue.factor` times as much from each payer ({numref}`fig-revenue-split`). This also
+# explains the U test. Almost every pair that is not tied sets a payer against someone who spent
+# nothing, so on these data U is little more than a test of conversion.
+#
+# ### Spend per payer is not a randomised comparison
+#
+# It is tempting to conclude that the model makes each payer spend more. But we randomised *users*.
+# Who becomes a payer is settled afterwards, partly by the treatment, so the payers in A and in B
+# can be different kinds of people.
+#
+# Imagine a variant that does nothing except put off 200 of A's €2 buyers.
+
+# %%
+off_putting = np.repeat(spend, users_a + np.array([200, -200, 0]))
+per_payer = off_putting[off_putting > 0].mean() / a[a > 0].mean() - 1
+per_user = off_putting.mean() / a.mean() - 1
+print(f"spend per payer {per_payer:+.0%}, revenue per user {per_user:+.0%}")
+
+# %% tags=["remove-cell"]
+assert per_user < 0 < per_payer
+assert np.all(off_putting <= a)
+
+# %% [markdown]
+# Nobody spends a cent more and revenue falls, yet spend per payer rises, because small payers have
+# left the average. The payers' median is open to the same objection. Conversion and revenue per
+# user count everyone who was randomised, so their differences are effects of the treatment. Decide
+# on those, and use spend per payer to describe what happened.
+#
+# ## When the question is a quantile
+#
+# The engineers have a question too. The model is slower than a random pick, and they agreed
+# beforehand that it may add at most 100 ms to the p95 of **latency**, the time a page takes to
+# load.
+#
+# We simulate one page load for each of 2,000 users per arm; several loads from one user would not
+# be independent. In B, one load in ten misses a cache and takes 150 ms longer.
+
+# %%
+ms_a, ms_b = rng.lognormal(np.log(200), 0.4, size=(2, 2000))
+ms_b += 150 * (rng.random(2000) < 0.1)
+
+# %% [markdown]
+# ### Binomial limits for one arm
+#
+# Each load has a 95% chance of falling below the true p95, whatever the shape of the distribution.
+# So the number that do, $K$, is binomial, with 2,000 trials and probability 0.95.
+#
+# Now sort the loads. The true p95 lies between the $K$th and the next one. We do not know $K$, but
+# the binomial gives a range that holds it at least 95% of the time. The sorted values at the two
+# ends of that range are confidence limits for the p95, found with no resampling.
+
+
+# %%
+def limits(x, q):
+    """The lower limit, the estimate and the upper limit of a quantile."""
+    fewest, most = stats.binom.ppf([0.025, 0.975], x.size, q).astype(int)
+    ordered = np.sort(x)  # counted from 0, so the Kth is ordered[K - 1]
+    return ordered[fewest - 1], np.quantile(x, q), ordered[most]
+
+
+low_a, p95_a, high_a = limits(ms_a, 0.95)
+low_b, p95_b, high_b = limits(ms_b, 0.95)
+print(f"A: {p95_a:.0f} ms, limits {low_a:.0f} to {high_a:.0f}")
+print(f"B: {p95_b:.0f} ms, limits {low_b:.0f} to {high_b:.0f}")
+
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-revenue-limits", "caption": "The binomial picks two positions in the sorted list, and each arm's simulated latencies turn them into limits in milliseconds."}, "image": {"alt": "Two rising staircases of sorted latency, with B's above A's. A vertical band marks the positions around 1,900. Dotted lines run from where each staircase meets the band's edges to an interval drawn at the left."}}
+first, most = stats.binom.ppf([0.025, 0.975], 2000, 0.95).astype(int)
+last = most + 1
+positions = np.arange(1850, 1946)
+fig, ax = plt.subplots(figsize=(6.4, 3.6))
+ax.axvspan(first, last, color=ab.plot.CLASSICAL, alpha=0.12, lw=0)
+for name, ms in [("A", ms_a), ("B", ms_b)]:
+    shown, (low, middle, high) = np.sort(ms)[positions - 1], limits(ms, 0.95)
+    ax.step(positions, shown, where="mid", color=colors[name])
+    ax.text(1946.5, shown[-1], name, va="center", color=colors[name])
+    ax.hlines([low, high], 1843, [first, last], colors[name], ":", lw=1)
+    reach = [[middle - low], [high - middle]]
+    ax.errorbar(1843, middle, reach, fmt="o", capsize=4, color=colors[name])
+    ax.text(1841, middle, f"{name}'s p95", ha="right", va="center")
+ax.text(
+    1900,
+    1.02,
+    "binomial range",
+    ha="center",
+    transform=ax.get_xaxis_transform(),
+)
+ax.set(xlabel="position among 2,000 sorted loads", ylabel="latency (ms)")
+ax.set(xlim=(1822, 1951), xticks=[1850, first, 1900, last, 1945])
+plt.show()
+
+# %% tags=["remove-cell"]
+covered = np.diff(stats.binom.cdf([first - 1, last - 1], 2000, 0.95))[0]
+assert covered >= 0.95
+assert (low_a, high_a) == tuple(np.sort(ms_a)[[first - 1, last - 1]])
+quote("revenue", first=f"{first:,}", last=f"{last:,}", covered=f"{covered:.1%}")
+
+# %% [markdown]
+# The limits in {numref}`fig-revenue-limits` are loads number {glue:text}`revenue.first` and
+# {glue:text}`revenue.last`, which enclose the true p95 in {glue:text}`revenue.covered` of samples.
+# They need not be equally far from the estimate, and ties in the data can only raise that coverage.
+#
+# ### Combining two arms
+#
+# For a difference in means we square the two standard errors, add them and take the root. **MOVER**,
+# the method of variance estimates recovery, does the same with the distances from each estimate to
+# its limits, one side at a time.
+#
+# Write $\hat q$ for an arm's estimate, and $l$ and $u$ for its lower and upper limits. The true
+# difference is smaller than $\hat\delta = \hat q_B - \hat q_A$ if B's quantile is lower than it
+# looks or A's is higher. So the lower end of the interval uses those two distances, and the upper
+# end uses the other two:
+#
+# $$
+# \begin{aligned}
+# &\hat\delta - \sqrt{(\hat q_B - l_B)^2 + (u_A - \hat q_A)^2}, \\
+# &\hat\delta + \sqrt{(u_B - \hat q_B)^2 + (\hat q_A - l_A)^2}.
+# \end{aligned}
+# $$
+
+# %%
+slower = p95_b - p95_a
+lower = slower - np.hypot(p95_b - low_b, high_a - p95_a)
+upper = slower + np.hypot(high_b - p95_b, p95_a - low_a)
+print(f"{slower:.1f} ms, interval {lower:.1f} to {upper:.1f}")
+
+# %% [markdown]
+# `ab.quantile_test` gives the same interval. Its p-value is the smallest $\alpha$ at which the
+# $1 - \alpha$ interval excludes zero, and its posterior is the Bayesian bootstrap's. Each arm's
+# limits are guaranteed by the binomial, while combining them is an approximation.
+
+# %%
+latency = ab.quantile_test(ms_b, ms_a, q=0.95)
+latency
+
+# %% tags=["remove-cell"]
+assert np.allclose(latency.ci, [lower, upper])
+assert 0 < lower < upper < 100
+assert latency.posterior.cdf(100) > 0.999
+quote(
+    "revenue",
+    slower=f"{slower:.0f}",
+)
+
+# %% [markdown]
+# B's p95 is slower by about {glue:text}`revenue.slower` ms, and the whole interval is below the
+# 100 ms allowed. The posterior probability of being within that budget,
+# `latency.posterior.cdf(100)`, is above 99.9%.
+#
+# ### Why a standard error fails on ties
+#
+# A shortcut would be to turn the width of the interval into a standard error, by dividing by
+# $2 \times 1.96$, and run a z-test. That assumes that the estimate varies like a bell curve. With
+# many ties, as in prices or ratings, a quantile can only jump from one value to the next.
+#
+# We try both methods on simulated A/A tests of the median rating, from one to five stars, with 500
+# users per arm. We vary the share who give three stars or fewer, with 1,000 tests at each share.
+
+
+# %%
+def tied_test(share):
+    chances = [0.1, 0.1, share - 0.2, 0.8 - share, 0.2]
+    test = ab.quantile_test(*rng.choice(5, (2, 500), p=chances) + 1)
+    se = (test.ci[1] - test.ci[0]) / (2 * 1.96)
+    return abs(test.effect) > 1.96 * se, test.pvalue < 0.05
+
+
+low_shares = np.array([0.42, 0.46, 0.48, 0.5, 0.52, 0.54, 0.58])
+tied = [[tied_test(share) for _ in range(1000)] for share in low_shares]
+by_se, by_mover = np.mean(tied, axis=1).T
+
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-revenue-ties", "caption": "In simulated A/A tests of median ratings, a standard error fails badly when the median sits near the boundary between two values. MOVER stays below 5%."}, "image": {"alt": "False-positive rate against the share of ratings of three stars or fewer. The line for a standard error peaks near 50% where the share is one half. The line for MOVER runs along zero, under a dotted line at 5%."}}
+fig, ax = plt.subplots(figsize=(6.4, 3.1))
+ax.axhline(5, color="#555555", linewidth=1, linestyle=":")
+ax.plot(100 * low_shares, 100 * by_se, "s--", color="#222222")
+ax.plot(100 * low_shares, 100 * by_mover, "o-", color=ab.plot.CLASSICAL)
+ax.text(51.7, 40, "z-test with a standard error")
+ax.annotate(
+    "MOVER",
+    (51, 0.5),
+    (50, 11),
+    ha="center",
+    color=ab.plot.CLASSICAL,
+    arrowprops=pointer,
+)
+ax.text(41.5, 6.5, "5%", color="#555555")
+ax.set(
+    xlabel="users who give three stars or fewer (%)",
+    ylabel="false positives (%)",
+)
+plt.show()
+
+# %% tags=["remove-cell"]
+assert by_se.argmax() == 3
+assert 0.4 < by_se[3] < 0.55
+assert by_mover.max() < 0.01
+assert 1 / (np.sqrt(2) / (2 * 1.96)) > 1.96
+quote(
+    "revenue",
+    by_se=f"{by_se[3]:.0%}",
+    se_error=f"{100 * error_of(by_se[3], 1000):.1f}",
+    by_mover=f"{by_mover.max():.1%}",
+    tied_se=f"{np.sqrt(2) / (2 * 1.96):.2f}",
+)
+
+# %% [markdown]
+# At the peak of {numref}`fig-revenue-ties`, the standard error gives {glue:text}`revenue.by_se`
+# false positives (Monte Carlo error {glue:text}`revenue.se_error` points). There each arm's median
+# is 3 or 4 as if by the toss of a coin, so about half the experiments show a gap of a whole star.
+#
+# Say that B's median is 4 and A's is 3, and both have limits of 3 and 4. MOVER's interval runs from
+# $1 - \sqrt 2$ to 1. All the doubt lies below the estimate, and the interval includes zero. The
+# shortcut spreads that width evenly over both sides, gets a standard error of
+# {glue:text}`revenue.tied_se`, and declares the gap significant.
+#
+# MOVER's false positives never exceed {glue:text}`revenue.by_mover` here, so on such coarse data it
+# is very cautious. A median of five possible values is a blunt measure in any case, and ranks will
+# usually serve you better.
+#
+# ## The decision
+#
+# The question was whether the model earns more than its cost of €0.10 per user. Setting `null` to
+# the cost makes the posterior and the {ref}`expected losses <t-test>` refer to that break-even
+# point.
+
+# %%
+after_cost = ab.t_test(b, a, null=0.10).posterior
+after_cost
+
+# %% tags=["remove-cell"]
+net_low, net_high = np.subtract(after_cost.interval(0.95), 0.10)
+assert net_low > 0
+assert np.mean(means_b - means_a > 0.10) > 0.999
+assert after_cost.loss_if_control > 1000 * after_cost.loss_if_treatment
+quote(
+    "revenue",
+    sure=f"{after_cost.prob_greater:.1%}",
+    forgone=f"€{after_cost.loss_if_control:.2f}",
+    net=f"€{round(1e6 * (after_cost.mean - 0.10), -4):,.0f}",
+    net_low=f"€{round(1e6 * net_low, -4):,.0f}",
+    net_high=f"€{round(1e6 * net_high, -4):,.0f}",
+    fewer=f"{-conversion.lift:.0%}",
+    large_share=f"{b[b == 100].sum() / b.sum():.0%}",
+)
+
+# %% [markdown]
+# Launching has almost no expected loss, while keeping A gives up about {glue:text}`revenue.forgone`
+# per user. So launch the model. For orders of the sizes we saw, we are {glue:text}`revenue.sure`
+# sure that the extra revenue exceeds the running cost. The surplus is about {glue:text}`revenue.net` per million users, plausibly
+# {glue:text}`revenue.net_low` to {glue:text}`revenue.net_high`, and the page stays within its
+# latency budget.
+#
+# Tell the business what comes with it. B has {glue:text}`revenue.fewer` fewer payers, and
+# {glue:text}`revenue.large_share` of its revenue comes from 50 people. Keep some users on A to see
+# whether the gain lasts and whether very large orders change the picture. And as this is gambling,
+# check that the model is not finding people who spend more than they can afford.
+#
+# ## Summary
+#
+# - Choose the measure by the question: means for totals, ranks for "tends to be higher", and
+#   quantiles for the middle or the tail. The U test can favour the arm that earns less than half as
+#   much.
+# - Capped spend obeys the central limit theorem, but slowly. On 20,000 simulated users a 90/10 split
+#   gave Welch's test {glue:text}`revenue.uneven_1` false positives, while equal arms stayed near 5%.
+# - Revenue per user is conversion times spend per payer. The last of these compares groups that the
+#   treatment helped to select.
+# - `ab.quantile_test` combines each arm's binomial limits by MOVER. Tied data make the interval
+#   lopsided, which a single standard error cannot describe.
+#
+# ## Exercises
+#
+# **Exercise 1.** A warehouse puts six packers at the old bench and six at a new one, at random. The
+# illustrative times, in seconds per parcel, are 52, 55, 58, 61, 67 and 94 at the old bench, and 41,
+# 44, 47, 49, 53 and 56 at the new. Does the new bench tend to be faster? What is the smallest
+# two-sided p-value that the U test could give with six against six? And with three against three?
+
+# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
+from math import comb
+
+packing = ab.mann_whitney([41, 44, 47, 49, 53, 56], [52, 55, 58, 61, 67, 94])
+print(f"U = {packing.statistic:g} of 36, p = {packing.pvalue:.4f}")
+for n in (6, 3):
+    deals = comb(2 * n, n)
+    smallest = ab.mann_whitney(range(n), range(n, 2 * n)).pvalue
+    print(f"{n} against {n}: {deals} deals, smallest p = {smallest:.5f}")
+    assert np.isclose(smallest, 2 / deals)
+    assert (smallest < 0.05) == (n == 6)
+assert packing.effect < 0.5
+assert packing.pvalue < 0.05
+
+# %% [markdown]
+# :::{dropdown} What it shows
+# The new bench is the slower in only a few of the 36 pairs, which is significant at 5%. The most
+# extreme result possible is for every new time to beat every old one, or the reverse. Those are two
+# of the ways to deal the ranks to the benches, so no p-value can be below two divided by the number
+# of deals, however large the gap in seconds. Three against three could never reach 5%.
+# :::
+#
+# **Exercise 2.** Suppose that one of the users in A who bought nothing had spent the limit of
+# €20,000 instead. What happens to the two tests? What if you had agreed beforehand to count no more
+# than €200 from any one user?
+
+# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
+lucky_a = np.append(a[1:], 20_000)
+full = ab.t_test(b, lucky_a)
+capped = ab.t_test(np.minimum(b, 200), np.minimum(lucky_a, 200))
+for name, test in [("in full", full), ("capped", capped)]:
+    low, high = test.ci
+    print(f"{name:>7}: B − A = {test.effect:.2f} ({low:.2f} to {high:.2f})")
+theta = ab.mann_whitney(b, lucky_a).effect
+print(f"estimate of θ: {by_ranks.effect:.4f} before, {theta:.4f} after")
+assert full.ci[0] < full.effect < 0 < full.ci[1]
+assert capped.ci[0] > 0.10
+assert abs(theta - by_ranks.effect) < 1e-4
+
+# %% [markdown]
+# :::{dropdown} What it shows
+# One order outweighs the rest of the experiment. It reverses the estimate and widens the interval
+# until we know almost nothing, while the ranks barely move. Capping the values, called
+# **winsorising**, restores the precision, but the test is now about capped revenue. Choose the cap
+# before you see the data, and report what lies above it. If orders this large are a real part of
+# your income, 10,000 users per arm are too few to compare the uncapped means.
+# :::
+#
+# **Exercise 3.** You cannot avoid a 90/10 split of 20,000 users. Repeat the A/A tests with spend
+# winsorised at €200 and at €50. How far do the false positives fall, and how much of the revenue
+# do you stop counting?
+
+# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
+rates = []
+for cap in (20_000, 200, 50):
+    counted = np.minimum(amounts, cap)
+    runs = ab.t_test(arms(2000, counted), arms(18_000, counted))
+    rates.append(np.mean(runs.pvalue < 0.05))
+    lost = 1 - (shares @ counted) / (shares @ amounts)
+    print(f"cap €{cap:>6,}: {rates[-1]:5.1%} false, {lost:3.0%} not counted")
+assert rates[0] > rates[1] + 0.02
+assert abs(rates[1] - rates[2]) < rates[0] - rates[1]
+assert lost > 0.4
+
+# %% [markdown]
+# :::{dropdown} What it shows
+# A cap shortens the tail, and brings the false positives much nearer to 5%. The price is the
+# revenue above the cap, where the test can no longer see any effect. Here the lower cap hides much
+# more revenue for little further gain.
+#
+# When B is limited to 10% of users, you can also compare it with a random
+# 10% who stay on A. That gives up some precision and keeps the uncapped mean as the measure.
+# :::
+#
+# **Exercise 4.** A colleague suggests the median as a robust measure of lottery spend. Compare the
+# arms' medians, first among all users and then among payers. Then try the 0.91, 0.95 and 0.998
+# quantiles of all users. Which arm does each favour?
+
+# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
+cases = [("users", b, a, 0.5), ("payers", b[b > 0], a[a > 0], 0.5)]
+cases += [("users", b, a, q) for q in (0.91, 0.95, 0.998)]
+effects = []
+for who, new, old, q in cases:
+    test = ab.quantile_test(new, old, q=q)
+    effects.append(test.effect)
+    print(f"{who:>6}, q = {q:<5}: B − A = {test.effect:3.0f} euros")
+    assert (test.pvalue < 0.05) == (test.effect != 0)
+assert effects == [0, 0, -2, 0, 98]
+
+# %% [markdown]
+# :::{dropdown} What it shows
+# The median user spends nothing in both arms, and the median payer spends €2 in both, so the medians
+# miss everything that happened. The other quantiles favour A, neither arm and B in turn. You could
+# get any verdict by picking $q$ afterwards, so fix it in advance from the business question.
+# :::
