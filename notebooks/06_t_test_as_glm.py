@@ -1,0 +1,962 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3 (ipykernel)
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# (t-test-as-glm)=
+# # The t-test as a GLM and a graphical model
+#
+# A psychologist gives a test of resilience to 35 men and 33 women, and the women score about one
+# point higher on average. Do the two groups differ? And by enough that the test needs a separate
+# scoring table for each?
+#
+# A {ref}`t-test <t-test>` answers the first question in one line. In this chapter we write out the
+# model behind that line, draw it as a graph, and hand it to PyMC, a library that samples from
+# posteriors. The same steps work for models that have no named test. We learn them here, where we
+# can check every answer against an exact one.
+
+# %%
+import warnings
+
+import matplotlib.pyplot as plt
+import numpy as np
+from scipy import optimize, stats
+
+import abnotes as ab
+from abnotes.book import quote, table
+
+plt.style.use("abnotes.book")
+
+# %% [markdown]
+# The example comes from Bortz's textbook *Statistik*, by way of an article by Georg Hosoya (see the
+# {ref}`sources <sources>`). We do not have the original scores, so **these data are constructed**.
+# They are whole numbers chosen to have the group sizes, group sums and total sum of squares that
+# the article's output implies. Those are **sufficient statistics**: our model sees the data only
+# through them, so it gives the same answers as for the real scores.
+#
+# The men are group A, the baseline, and the women are group B. Nobody was assigned to a group at
+# random, so the "effect" B − A describes a difference without explaining it.
+
+# %%
+a = np.array([
+    85, 86, 86, 87, 87, 89, 91, 92, 92, 93, 95, 95, 96, 98, 98, 99, 103, 103,
+    103, 104, 106, 107, 107, 111, 111, 111, 113, 113, 114, 116, 120, 122, 122,
+    128, 129,
+])  # fmt: skip
+b = np.array([
+    86, 86, 86, 87, 88, 90, 91, 92, 94, 98, 98, 99, 99, 99, 103, 104, 104,
+    105, 106, 106, 106, 108, 109, 112, 112, 116, 117, 117, 118, 121, 126, 128,
+    129,
+])  # fmt: skip
+print(f"sums {a.sum()} and {b.sum()}, sum of squares {a @ a + b @ b}")
+
+# %% tags=["remove-cell"]
+assert (a.size, b.size, a.sum(), b.sum()) == (35, 33, 3612, 3440)
+assert a @ a + b @ b == 741_832
+
+# %% [markdown]
+# ## Two groups as one regression
+#
+# Stack all $n = 68$ scores in one column $y$. Give person $i$ a **dummy variable** $x_i$, which is
+# 0 in group A and 1 in group B. The model says that each score is normal, independently of the
+# others, around a mean that depends on $x_i$:
+#
+# $$
+# \begin{aligned}
+# y_i &\sim \mathcal N(\mu_i, \sigma^2), \\
+# \mu_i &= \beta_0 + \beta_1 x_i.
+# \end{aligned}
+# $$
+#
+# Setting $x_i = 0$ shows that the **intercept** $\beta_0$ is A's mean. Setting $x_i = 1$ shows that
+# B's mean is $\beta_0 + \beta_1$, so the **slope** $\beta_1$ is the effect $\delta$.
+#
+# The **design matrix** $X$ has a row for each person and a column for each coefficient, holding the
+# number that the coefficient multiplies. All the means together are then the matrix product
+# $X\beta$ ({numref}`fig-glm-design`).
+
+# %%
+y = np.concatenate([a, b])
+x = np.repeat([0, 1], [a.size, b.size])
+n = y.size
+design = np.column_stack([np.ones(n), x])
+
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-glm-design", "caption": "The design matrix gives everyone the intercept and gives only group B the slope, so the fitted line joins the two group means. The scores are constructed, and spread sideways to keep them apart."}, "image": {"alt": "Left: a matrix of 68 rows and two columns. The first column is all ones. The second is zero for 35 rows and one for 33. Right: two overlapping clouds of scores, with an almost level line joining their means."}}
+fig, (left, ax) = plt.subplots(1, 2, figsize=(6.4, 3.8), width_ratios=[1, 2])
+left.pcolormesh(design, cmap="Greys", vmin=-0.2, vmax=2.6, ec="white", lw=0.4)
+for row, entries in [(17.5, "10"), (51.5, "11")]:
+    for column, entry in enumerate(entries):
+        left.text(
+            column + 0.5, row, entry, ha="center", va="center", fontsize=20
+        )
+left.axhline(a.size, color="#222222", linewidth=1)
+left.set_xticks([0.5, 1.5], ["intercept", "$x$"])
+left.set_yticks([17.5, 51.5], ["A: 35 rows", "B: 33 rows"])
+left.tick_params(length=0)
+left.tick_params(axis="y", labelrotation=90)
+plt.setp(left.get_yticklabels(), va="center")
+left.spines[:].set_visible(False)
+left.set(title="Design matrix", ylim=(n, 0))
+
+for at, scores, color, marker in [
+    (0, a, ab.plot.CONTROL, "o"),
+    (1, b, ab.plot.TREATMENT, "^"),
+]:
+    sideways = 0.04 * (np.arange(scores.size) % 5 - 2)
+    ax.scatter(at + sideways, scores, 16, color, marker=marker, alpha=0.7)
+ax.plot([0, 1], [a.mean(), b.mean()], color=ab.plot.LINEAR, marker="D")
+for at, height, text in [
+    (0.14, 99.5, rf"$\hat\beta_0$ = {a.mean():.1f}"),
+    (0.36, 105.5, rf"slope $\hat\beta_1$ = {b.mean() - a.mean():.2f}"),
+]:
+    ax.text(at, height, text, color=ab.plot.LINEAR)
+ax.set_xticks([0, 1], ["A: $x$ = 0", "B: $x$ = 1"])
+ax.set(title="Fitted line", ylabel="score (points)", xlim=(-0.2, 1.2))
+plt.show()
+
+# %% [markdown]
+# ### Least squares by hand
+#
+# A **residual** is a score minus its fitted mean. The normal likelihood is highest where the sum of
+# squared residuals is lowest, and we call that lowest sum RSS. Setting the sum's derivatives to
+# zero gives two linear equations, $X^\top X \hat\beta = X^\top y$.
+#
+# Fitting two coefficients leaves $\nu = n - 2$ degrees of freedom, so we estimate $\sigma^2$ by
+# $s^2 = \mathrm{RSS}/\nu$. The coefficients' variances are on the diagonal of
+# $s^2 (X^\top X)^{-1}$.
+
+# %%
+inverse = np.linalg.inv(design.T @ design)
+beta = inverse @ design.T @ y
+rss = np.sum((y - design @ beta) ** 2)
+se = np.sqrt(rss / (n - 2) * np.diag(inverse))
+print(f"intercept {beta[0]:7.3f}, SE {se[0]:.3f}")
+print(f"slope     {beta[1]:7.3f}, SE {se[1]:.3f}")
+
+# %% [markdown]
+# `ab.linear_model` gets the same numbers, and tests each coefficient against zero. It adds the
+# column of ones for us.
+
+# %%
+fit = ab.linear_model(y, {"B": x})
+fit
+
+# %% tags=["remove-cell"]
+slope = fit["B"]
+assert np.allclose([fit[name].effect for name in fit], beta)
+assert np.allclose([fit[name].standard_error for name in fit], se)
+for value, printed in [
+    (beta[0], "103.200"),
+    (beta[1], "1.042"),
+    (se[0], "2.130"),
+    (se[1], "3.057"),
+    (fit["intercept"].statistic, "48.452"),
+    (slope.statistic, "0.341"),
+    (slope.pvalue, "0.734"),
+    (fit.dispersion, "158.7827"),
+    (fit.null_deviance, "10498"),
+    (fit.deviance, "10480"),
+    (fit.aic, "541.54"),
+]:
+    assert f"{value:.{len(printed.partition('.')[2])}f}" == printed
+assert f"{(round(a.mean(), 1) - round(b.mean(), 1)) / se[1]:.2f}" == "-0.33"
+quote(
+    "glm",
+    slope=f"{beta[1]:.3f}",
+    se=f"{se[1]:.3f}",
+    p=f"{slope.pvalue:.3f}",
+    r2=f"{fit.r_squared:.1%}",
+    aic=f"{fit.aic:.2f}",
+    null_aic=f"{ab.linear_model(y).aic:.2f}",
+)
+assert ab.linear_model(y).aic < fit.aic
+
+# %% [markdown]
+# B leads by {glue:text}`glm.slope` points with a standard error of {glue:text}`glm.se`. Groups with
+# equal true means would show at least such a gap, in either direction, with probability
+# {glue:text}`glm.p`. The estimates, tests, deviances and AIC match what R's `glm` printed
+# for the real scores, digit for digit.
+#
+# R's function is named for the **generalised linear model** (GLM), which has three parts. The
+# **linear predictor** is $X\beta$. The **family** is the distribution of an outcome around its
+# mean, here the normal. The **link** is the function of the mean that equals the linear predictor,
+# here the mean itself. With a Bernoulli family and the log odds as link, the same design matrix
+# would compare two conversion rates.
+#
+# The rest of the output uses the GLM's vocabulary:
+#
+# - The **residual deviance** measures misfit, and in the normal family it is RSS. The **null
+#   deviance** is the same for a model with the intercept alone. The groups remove only
+#   {glue:text}`glm.r2` of it, a share known as $R^2$.
+# - The **dispersion** is $s^2$.
+# - **AIC**, Akaike's information criterion, is −2 times the highest log-likelihood, plus 2 for each
+#   parameter, including $\sigma$. A lower value suggests better predictions of new data. Without
+#   the slope it falls from {glue:text}`glm.aic` to {glue:text}`glm.null_aic`.
+#
+# ### Why this is the pooled t-test
+#
+# With columns of zeros and ones, the entries of $X^\top X$ simply count people:
+#
+# $$
+# X^\top X = \begin{pmatrix} n & n_B \\ n_B & n_B \end{pmatrix}.
+# $$
+#
+# Its determinant is $n_A n_B$, so the last entry of its inverse is $n/(n_A n_B)$, which equals
+# $1/n_A + 1/n_B$. The residuals are distances from each group's own mean, so $s^2$ is the pooled
+# variance. The slope over its standard error is therefore the pooled t statistic, with the same
+# degrees of freedom:
+#
+# $$
+# t = \frac{\bar y_B - \bar y_A}{s\sqrt{1/n_A + 1/n_B}}.
+# $$
+#
+# Here $\bar y_A$ and $\bar y_B$ are the groups' mean scores. Running the test confirms it.
+
+# %%
+pooled = ab.t_test(b, a, equal_var=True)
+print(f"t = {pooled.statistic:.3f}, df {pooled.df:.0f}, p {pooled.pvalue:.3f}")
+
+# %% tags=["remove-cell"]
+assert np.allclose(
+    [pooled.statistic, pooled.df, pooled.pvalue, *pooled.ci],
+    [slope.statistic, slope.df, slope.pvalue, *slope.ci],
+    rtol=1e-10,
+)
+assert np.isclose(inverse[1, 1], 1 / a.size + 1 / b.size)
+
+# %% [markdown]
+# The textbook is quoted as giving $t = -0.33$. Its sign comes from subtracting the other way round.
+# Rounding the means to one decimal would explain the last digit, though we cannot confirm that.
+#
+# ## The model as a graph
+#
+# A Bayesian model also needs a prior for each unknown. We take the article's, which are meant to be
+# so wide that they hardly matter:
+#
+# $$
+# \begin{aligned}
+# \beta_0, \beta_1 &\sim \mathcal N(0, 1000^2), \\
+# \sigma &\sim \text{Uniform}(0, 1000).
+# \end{aligned}
+# $$
+#
+# A **probabilistic graphical model** draws each quantity as a node, with arrows from the quantities
+# that it directly depends on, its **parents**. A box called a **plate** stands for repetition:
+# whatever is inside exists once for each person ({numref}`fig-glm-plate`).
+
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-glm-plate", "caption": "Three unknowns outside the plate are shared by all 68 people. An open circle is unknown, a shaded circle is observed, a dashed circle is computed from its parents, and a dot is a fixed input."}, "image": {"alt": "A plate diagram. Arrows lead from beta zero, beta one and x i to mu i, and from mu i and sigma to the shaded node y i. A box labelled person i, 1 to 68, encloses x i, mu i and y i."}}
+import daft
+
+graph = daft.PGM(
+    shape=(5.4, 3.1), origin=(0, 0), grid_unit=3, node_unit=1.5, dpi=130
+)
+big = {"fontsize": 15}
+graph.add_node("b0", r"$\beta_0$", 1.9, 2.45, **big)
+graph.add_node("b1", r"$\beta_1$", 3.1, 2.45, **big)
+graph.add_node("sigma", r"$\sigma$", 4.3, 2.45, **big)
+graph.add_node("x", "$x_i$", 1.1, 1.1, fixed=True, offset=(0, 6), **big)
+graph.add_node("mu", r"$\mu_i$", 2.5, 1.1, plot_params={"ls": "--"}, **big)
+graph.add_node("y", "$y_i$", 4.3, 1.1, observed=True, **big)
+for edge in ["b0 mu", "b1 mu", "x mu", "mu y", "sigma y"]:
+    graph.add_edge(*edge.split())
+graph.add_plate([0.5, 0.35, 4.5, 1.35], label="person $i$ = 1, …, 68")
+with plt.rc_context({"figure.constrained_layout.use": False}):
+    ax = graph.render()
+for at, prior in [
+    (1.9, r"$\mathcal{N}(0, 1000^2)$"),
+    (3.1, r"$\mathcal{N}(0, 1000^2)$"),
+    (4.3, "Uniform(0, 1000)"),
+]:
+    ax.text(3 * at, 3 * 2.82, prior, ha="center", color=ab.plot.BAYES)
+plt.show()
+
+# %% [markdown]
+# Following the arrows gives a recipe for simulating data. Draw the three parameters from their
+# priors, compute each person's mean, and draw a score around it. Inference runs the other way, from
+# the shaded node back to the open ones.
+#
+# The graph also spells out the posterior. Each random node contributes one density $f$, given its
+# parents, and the plate becomes a product:
+#
+# $$
+# \begin{aligned}
+# & f(\beta_0, \beta_1, \sigma \mid \text{data}) \\
+# & \quad \propto f(\beta_0)\, f(\beta_1)\, f(\sigma) \prod_{i=1}^{n} f(y_i \mid \mu_i, \sigma).
+# \end{aligned}
+# $$
+#
+# Missing arrows are assumptions. None leads from $x_i$ to $\sigma$, so both groups have the same
+# spread. None joins one person's score to another's, so the scores are independent once the
+# parameters are known. We will come back to both.
+#
+# ## Sampling the posterior with PyMC
+#
+# We import PyMC, and ArviZ for checking its output. The two filters hide notices about an upcoming
+# release and an optional library for faster matrix algebra.
+
+# %%
+warnings.filterwarnings("ignore", category=FutureWarning, module="arviz")
+warnings.filterwarnings("ignore", message="PyTensor could not link to a BLAS")
+
+import arviz as az
+import pymc as pm
+
+# %% [markdown]
+# The code has one line for each circle in the graph. PyMC's normal takes a standard deviation. (The
+# article's OpenBUGS takes a precision, so it writes the same prior with $10^{-6}$.)
+
+# %%
+with pm.Model() as model:
+    beta0 = pm.Normal("beta0", mu=0, sigma=1000)
+    beta1 = pm.Normal("beta1", mu=0, sigma=1000)
+    sigma = pm.Uniform("sigma", lower=0, upper=1000)
+    mu = beta0 + beta1 * x
+    pm.Normal("y", mu=mu, sigma=sigma, observed=y)
+
+# %% [markdown]
+# **Markov chain Monte Carlo** (MCMC) takes a random walk through the parameters, arranged so that in
+# the long run it visits each region in proportion to its posterior probability. One walk is a
+# **chain**, and each position is a **draw**. PyMC's sampler, NUTS, uses the gradient of the log
+# posterior to take long strides.
+#
+# We run four chains. Each spends 1,000 steps finding the posterior and tuning its stride, discards
+# those, and keeps the next 2,000.
+
+# %%
+settings = {"chains": 4, "cores": 1, "nuts_sampler": "pymc", "quiet": True}
+with model:
+    trace = pm.sample(draws=2000, tune=1000, random_seed=1, **settings)
+
+# %% [markdown]
+# Each parameter comes back as an array of chains by draws. To get the posterior of any function of
+# the parameters, apply it to every draw. We add the **standardised effect** $\beta_1/\sigma$, the
+# difference in standard deviations, whose sample version $\hat\beta_1/s$ is **Cohen's d**. The
+# article calls it delta, a letter that this book keeps for the raw effect.
+
+# %%
+names = ["beta0", "beta1", "sigma"]
+draws = {name: trace.posterior[name].values for name in names}
+draws["standardised"] = draws["beta1"] / draws["sigma"]
+draws["standardised"].shape
+
+# %% [markdown]
+# ### Can we trust the draws?
+#
+# A **trace plot** shows the draws in order. Healthy chains overlap in one level band, with no drift
+# and no long pauses ({numref}`fig-glm-traces`). Three numbers back up the eye:
+#
+# - **R-hat** splits each chain in half, and compares the spread of all the draws with the spread
+#   within the halves. It nears 1 when they all cover the same ground. We ask for less than 1.01.
+# - The **effective sample size** (ESS) is the number of independent draws that would be as
+#   informative as ours, in which neighbours are correlated. We ask for at least 400.
+# - A **divergence** is a step on which NUTS lost numerical accuracy, a sign of a region that it
+#   cannot explore. We ask for none.
+
+# %%
+checks = {
+    "R-hat below 1.01": all(az.rhat(d) < 1.01 for d in draws.values()),
+    "ESS above 400": all(az.ess(d) > 400 for d in draws.values()),
+    "no divergences": not trace.sample_stats["diverging"].values.any(),
+}
+checks
+
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-glm-traces", "caption": "The four chains, one line each, cover the same band for every parameter. The first 300 kept draws are shown; R-hat and ESS use all 8,000."}, "image": {"alt": "Three trace plots, for the intercept, the slope and sigma. In each, four jagged lines overlap in a level band. R-hat and the effective sample size are written above each plot."}}
+assert all(checks.values())
+symbols = dict(zip(draws, ["β₀", "β₁", "σ", "β₁/σ"], strict=True))
+
+
+def plot_chains(ax, chains, title, shown=None):
+    ax.plot(chains[:, :shown].T, linewidth=0.6, alpha=0.8)
+    rhat, ess = float(az.rhat(chains)), float(az.ess(chains))
+    ax.set_title(title)
+    ax.set_title(f"R-hat {rhat:.3f}, ESS {ess:,.0f}", loc="right", weight=400)
+    ax.margins(x=0)
+
+
+fig, axes = plt.subplots(3, 1, figsize=(6.4, 5), sharex=True)
+for ax, name, role in zip(
+    axes, names, ["Intercept", "Slope", "Noise"], strict=True
+):
+    plot_chains(ax, draws[name], f"{role} {symbols[name]}", shown=300)
+    ax.set_ylabel("points")
+ax.set_xlabel("draw")
+plt.show()
+
+# %% [markdown]
+# All three checks pass. The draws change a little between machines and versions of PyMC, even with
+# a seed, so the numbers on your plots may differ from ours.
+#
+# It is tempting to take an R-hat of 1 as proof of convergence. To see what it can miss, we write
+# the simplest MCMC sampler, the **Metropolis algorithm**. It proposes a random step, always accepts
+# one that goes uphill, and accepts one that goes downhill with probability equal to the ratio of
+# the densities.
+
+
+# %%
+def metropolis(density, starts, step, rng):
+    path = [np.array(starts, dtype=float)]
+    for _ in range(2500):
+        here = path[-1]
+        there = rng.normal(here, step)
+        accept = rng.random(here.size) < density(there) / density(here)
+        path.append(np.where(accept, there, here))
+    return np.transpose(path[-2000:])
+
+
+# %% [markdown]
+# We make it fail twice. First it explores a bell curve like our slope's with steps that are far too
+# short. Then it explores a target with two equal peaks, and every chain starts near the same one.
+
+# %%
+rng = np.random.default_rng(6)
+bell, low, high = ab.Normal(1, 3), ab.Normal(-10, 1), ab.Normal(10, 1)
+timid = metropolis(bell.pdf, [-8, -2, 4, 10], 0.05, rng)
+stuck = metropolis(lambda v: low.pdf(v) + high.pdf(v), [8, 9, 11, 12], 2, rng)
+
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-glm-failures", "caption": "R-hat catches chains that disagree, but passes chains that all miss the same half of the target."}, "image": {"alt": "Two trace plots. In the upper, four chains drift slowly at different levels, and R-hat is far above 1. In the lower, four chains overlap around 10 with R-hat close to 1, and none visits a second peak marked at minus 10."}}
+fig, (top, ax) = plt.subplots(2, 1, figsize=(6.4, 4.2), sharex=True)
+plot_chains(top, timid, "Steps too short")
+plot_chains(ax, stuck, "One peak of two")
+ax.axhspan(-12, -8, color=ab.plot.CONTROL, alpha=0.15, linewidth=0)
+ax.text(1000, -7, "the other peak, never visited", ha="center")
+top.set_ylabel("value")
+ax.set(xlabel="draw", ylabel="value")
+assert az.rhat(timid) > 1.5
+assert az.ess(timid) < 20
+assert az.rhat(stuck) < 1.01
+assert az.ess(stuck) > 400
+assert stuck.min() > 0
+plt.show()
+
+# %% [markdown]
+# The first failure is plain in {numref}`fig-glm-failures`. The second passes on both R-hat and ESS
+# while missing half of the probability. Diagnostics can only report on places that the chains have
+# been, so start them far apart, and compare with an exact answer whenever you have one.
+#
+# ## The exact posterior
+#
+# Our model has one. The normal priors are almost level wherever the likelihood matters, so treat
+# them as flat for now. Given $\sigma$, the likelihood is a bell curve in the two coefficients,
+# centred on $\hat\beta$. Its width in each direction is proportional to $\sigma$, so integrating
+# the coefficients out multiplies the likelihood's $\sigma^{-n}$ by $\sigma^2$:
+#
+# $$
+# f(\sigma \mid \text{data}) \propto f(\sigma)\, \sigma^{-(n-2)}\, e^{-\mathrm{RSS}/2\sigma^2}.
+# $$
+#
+# Substitute $u = \mathrm{RSS}/\sigma^2$, which brings a factor $u^{-3/2}$ from the change of
+# variable. With a uniform prior, $f(\sigma)$ is constant and
+#
+# $$
+# f(u \mid \text{data}) \propto u^{(n-3)/2 - 1}\, e^{-u/2}.
+# $$
+#
+# This is a χ² density with $n - 3 = 65$ degrees of freedom. Averaging the slope's bell curve over
+# it gives a t distribution, also with 65. The prior $1/\sigma$ of {ref}`Part I <t-test>`, which is
+# the default in `abnotes`, adds a factor $u^{1/2}$ and so gives the t-test's 66. We can ask for
+# either.
+
+# %%
+uniform = ab.linear_model(y, {"B": x}, sigma_prior="uniform").posterior
+for name, posterior in [("1/σ", fit.posterior), ("uniform", uniform)]:
+    start, stop = posterior["B"].interval()
+    print(f"{name:8} df {posterior.df}, slope from {start:.2f} to {stop:.2f}")
+
+# %% [markdown]
+# The uniform prior gives more weight to large values of $\sigma$, so its 95% credible interval is
+# slightly wider.
+#
+# ### Published, sampled and exact
+#
+# To check the samplers we should use the very priors that they used. The folded cell puts the normal
+# priors back and integrates over $\sigma$ numerically. That shifts the means and interval limits
+# only in the third decimal or beyond. {numref}`fig-glm-posteriors` sets the result beside our draws and the 8,000
+# OpenBUGS draws summarised in the article.
+
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-glm-posteriors", "caption": "Two samplers and one integral give the same posterior. Histograms are PyMC's draws and curves are exact. Below each are the three means and 95% credible intervals, labelled with the mean \u00b1 the standard deviation."}, "image": {"alt": "Four panels, for the intercept, the slope, sigma and the standardised effect. In each, a histogram follows a smooth curve closely, and three almost identical intervals below it are labelled published, PyMC and exact."}}
+# Given σ the coefficients are normal, so we average over a fine grid of σ.
+grid = np.linspace(5, 30, 5001)
+variance = grid[:, None, None] ** 2
+cov = np.linalg.inv(design.T @ design / variance + np.eye(2) / 1000**2)
+centre = cov @ (design.T @ y) / variance[:, 0]
+log_weight = (
+    np.log(np.linalg.det(cov)) / 2
+    - n * np.log(grid)
+    - (y @ y - centre @ design.T @ y) / (2 * grid**2)
+)
+weight = np.exp(log_weight - log_weight.max())
+weight /= weight.sum()
+
+
+def mixture(means, sds):
+    """The mean, sd and 95% limits of normal curves averaged over σ."""
+    mean = weight @ means
+    sd = np.sqrt(weight @ (sds**2 + (means - mean) ** 2))
+
+    def excess(value, level):
+        return weight @ stats.norm.cdf(value, means, sds) - level
+
+    limits = [optimize.brentq(excess, -200, 200, (q,)) for q in (0.025, 0.975)]
+    return [mean, sd, *limits]
+
+
+exact = {
+    "beta0": mixture(centre[:, 0], cov[:, 0, 0] ** 0.5),
+    "beta1": mixture(centre[:, 1], cov[:, 1, 1] ** 0.5),
+    "sigma": [
+        weight @ grid,
+        np.sqrt(weight @ (grid - weight @ grid) ** 2),
+        *np.interp([0.025, 0.975], weight.cumsum() - weight / 2, grid),
+    ],
+    "standardised": mixture(centre[:, 1] / grid, cov[:, 1, 1] ** 0.5 / grid),
+}
+published = {  # mean, sd, 2.5% and 97.5%
+    "beta0": [103.25, 2.14, 99.06, 107.40],
+    "beta1": [0.99, 3.07, -5.06, 7.06],
+    "sigma": [12.84, 1.15, 10.82, 15.35],
+    "standardised": [0.08, 0.24, -0.39, 0.55],
+}
+curves = {
+    "beta0": uniform["intercept"],
+    "beta1": uniform["B"],
+    "sigma": uniform.sigma,
+    "standardised": uniform.standardised("B"),
+}
+
+fig, axes = plt.subplots(
+    2, 2, figsize=(6.4, 6.2), gridspec_kw={"wspace": 0.08, "hspace": 0.06}
+)
+for ax, (name, d) in zip(axes.flat, draws.items(), strict=True):
+    mean, sd = exact[name][:2]
+    edges = np.linspace(mean - 3.8 * sd, mean + 3.8 * sd, 41)
+    ax.hist(d.ravel(), edges, density=True, color=ab.plot.BAYES, alpha=0.3)
+    fine = np.linspace(edges[0], edges[-1], 150)
+    ax.plot(fine, curves[name].pdf(fine), color="#222222", linewidth=1.2)
+    peak = curves[name].pdf(mean)
+    sampled = [d.mean(), d.std(), *np.quantile(d, [0.025, 0.975])]
+    for level, source, (m, s, *limits), color in [
+        (-0.30, "published", published[name], ab.plot.CONTROL),
+        (-0.62, "PyMC", sampled, ab.plot.BAYES),
+        (-0.94, "exact", exact[name], "#222222"),
+    ]:
+        ax.plot(limits, [level * peak] * 2, color=color)
+        ax.plot(m, level * peak, "o", color=color, markersize=5)
+        text = f"{source} {m:.2f} ± {s:.2f}"
+        ax.text(mean, (level + 0.08) * peak, text, color=color, ha="center")
+    unit = "standard deviations" if name == "standardised" else "points"
+    ax.set(xlabel=f"{symbols[name]} ({unit})", yticks=[])
+    ax.spines["left"].set_visible(False)
+plt.show()
+
+# %% tags=["remove-cell"]
+assert (fit.posterior.df, uniform.df) == (66, 65)
+assert np.allclose(fit.posterior["B"].interval(), slope.ci, rtol=1e-10)
+assert uniform["B"].interval()[1] > slope.ci[1]
+for name, reference in {
+    "beta0": [103.1995145, 2.180053387, 98.91313164, 107.4858538],
+    "beta1": [1.042904503, 3.129421294, -5.110056111, 7.195908126],
+    "sigma": [12.84635635, 1.146694423, 10.84043704, 15.32821345],
+    "standardised": [0.08181901348, 0.2427454304, -0.393953001, 0.5575916008],
+}.items():
+    assert np.allclose(exact[name], reference, rtol=0, atol=1e-4)
+    mean, sd, *limits = exact[name]
+    closed = [curves[name].mean, *curves[name].interval()]
+    assert np.allclose(closed, [mean, *limits], rtol=0, atol=0.002)
+    # Standard errors of 8,000 independent, nearly normal draws, plus rounding.
+    tails = np.sqrt(0.025 * 0.975) / curves[name].pdf(np.array(limits))
+    errors = np.array([sd, sd / np.sqrt(2), *tails]) / np.sqrt(8000)
+    gaps = abs(np.subtract(published[name], exact[name]))
+    assert np.all(gaps < 4.5 * errors + 0.005)
+
+# %% [markdown]
+# How close should a sampler come? An average of draws has a **Monte Carlo standard error** equal to
+# their standard deviation over $\sqrt{\mathrm{ESS}}$. We allow 4.5 of these, which is enough to make
+# a false alarm very rare even over many checks.
+
+
+# %%
+def agrees(values, truth):
+    error = values.std() / np.sqrt(az.ess(values, method="mean"))
+    return bool(abs(values.mean() - truth) < 4.5 * error)
+
+
+agrees(draws["beta1"], uniform["B"].mean)
+
+# %% [markdown]
+# The slope's mean passes. The same check serves for a variance, which is an average of squared
+# distances, and for an interval's limit, through the share of draws below it.
+#
+# The table below applies these checks. It also has the
+# **deviance information criterion** (DIC), a Bayesian relative of AIC. Here
+# "deviance" means −2 times the log-likelihood. DIC is its posterior mean plus an effective number of
+# parameters, measured as that mean minus the deviance at the parameters' posterior means.
+
+# %% tags=["hide-input"]
+rows = []
+for name, d in draws.items():
+    mean, sd, start, stop = exact[name]
+    verdicts = [
+        agrees(d, mean) and agrees((d - mean) ** 2, sd**2),
+        agrees(1.0 * (d < start), 0.025) and agrees(1.0 * (d < stop), 0.975),
+    ]
+    assert all(verdicts)
+    for label, form, part in [
+        ("mean ± sd", "{:.{digits}f} ± {:.{digits}f}", slice(2)),
+        ("interval", "[{:.{digits}f}, {:.{digits}f}]", slice(2, 4)),
+    ]:
+        theirs = form.format(*published[name][part], digits=2)
+        ours = form.format(*exact[name][part], digits=3)
+        rows.append([f"{symbols[name]}, {label}", theirs, "agrees", ours])
+
+
+def deviance(b0, b1, sd):
+    squares = rss + a.size * (b0 - a.mean()) ** 2
+    squares += b.size * (b0 + b1 - b.mean()) ** 2
+    return n * np.log(2 * np.pi * sd**2) + squares / sd**2
+
+
+scatter = np.einsum("ij,gji->g", design.T @ design, cov) / grid**2
+mean_deviance = weight @ (deviance(*centre.T, grid) + scatter)
+parameters = mean_deviance - deviance(*(exact[name][0] for name in names))
+dic = mean_deviance + parameters
+
+# These terms average to the sampled DIC. The last one averages to zero, and
+# carries the Monte Carlo error of the plugged-in σ.
+s = draws["sigma"].mean()
+terms = (
+    2 * deviance(*(draws[name] for name in names))
+    - deviance(*(draws[name].mean() for name in names))
+    - (2 * n / s - 2 * rss / s**3) * (draws["sigma"] - s)
+)
+assert agrees(terms, dic)
+rows.append(["DIC", "541.5", "agrees", f"{dic:.1f}"])
+table(["Quantity", "Published", "PyMC", "Exact"], rows)
+
+# %% tags=["remove-cell"]
+assert np.allclose([dic, parameters], [541.621858, 2.964022281], atol=1e-4)
+assert abs(dic - 541.5) < 4.5 * 2 * 2.55 / np.sqrt(4300)
+assert abs(dic - fit.aic) < 0.1
+mc_error = exact["beta1"][1] / np.sqrt(8000)
+assert 1 < abs(published["beta1"][0] - exact["beta1"][0]) / mc_error < 2
+quote("glm", mc_error=f"{mc_error:.3f}", parameters=f"{parameters:.2f}")
+
+# %% [markdown]
+# PyMC agrees on every row, and the published figures are within Monte Carlo error too. Their slope
+# of 0.99 may look as if the prior had pulled it towards zero. But even 8,000 independent draws have
+# a standard error of {glue:text}`glm.mc_error`, and the gap is less than two of those.
+#
+# DIC counts {glue:text}`glm.parameters` effective parameters where the graph has three unknowns, so
+# it nearly equals AIC.
+#
+# ### The three views together
+#
+# The tail in this table is the one-sided p-value or $P(\beta_1 \le 0 \mid \text{data})$.
+
+# %% tags=["hide-input"]
+p = ab.t_test(b, a, equal_var=True, alternative="greater").pvalue
+p_slope = ab.linear_model(y, {"B": x}, alternative="greater")["B"].pvalue
+twin = fit.posterior["B"]
+assert np.allclose([p_slope, twin.cdf(0)], p, rtol=1e-10)
+tail = weight @ stats.norm.cdf(0, centre[:, 1], cov[:, 1, 1] ** 0.5)
+gap = f"approximate: tail {tail - p:+.4f}"
+table(
+    ["View", "95% interval", "Tail", "Match"],
+    [
+        [view, "[{:.2f}, {:.2f}]".format(*limits), f"{area:.4f}", match]
+        for view, limits, area, match in [
+            ("Pooled t-test", pooled.ci, p, "the reference"),
+            ("Linear model", slope.ci, p_slope, "exact"),
+            ("Posterior, 1/σ", twin.interval(), twin.cdf(0), "exact"),
+            ("Posterior, wide priors", exact["beta1"][2:], tail, gap),
+        ]
+    ],
+)
+
+# %% tags=["remove-cell"]
+assert np.isclose(1 - tail, 0.6319628441)
+assert 0 < tail - p < 0.001
+
+# %% [markdown]
+# The first two rows have confidence intervals and the last two have credible intervals. You can read
+# a p-value off the posterior exactly with flat coefficients and $1/\sigma$, and approximately with
+# our wide priors. With an informative prior you cannot, and checking whether a credible interval
+# includes zero no longer gives a test with 5% false positives.
+#
+# ## When an arrow is missing
+#
+# The graph assumed one $\sigma$. The real groups' separate variances are lost, so we cannot check
+# that, but we can bound the harm. Welch's standard error, which allows two variances, is most
+# extreme when all of RSS belongs to one group.
+
+# %%
+for name, size in [("A", a.size), ("B", b.size)]:
+    print(f"all spread in {name}: SE {np.sqrt(rss / (size - 1) / size):.2f}")
+
+# %% tags=["remove-cell"]
+for size in (a.size, b.size):
+    assert abs(np.sqrt(rss / (size - 1) / size) / se[1] - 1) < 0.04
+
+# %% [markdown]
+# Both are close to our {glue:text}`glm.se`, because the groups are nearly the same size. With
+# {ref}`unequal sizes <t-test>` the harm can be severe.
+#
+# Independence matters more. Suppose that everyone takes the test several times, and we enter each
+# score as its own row. A person's scores share that person's own level, a node that our graph lacks.
+# We simulate groups with equal means, in which personal levels make up half of the variance.
+
+
+# %%
+def false_positives(repeats, rng, runs=4000):
+    level = rng.normal(size=(runs, n, 1))
+    scores = level + rng.normal(size=(runs, n, repeats))
+    rates = []
+    for data in (scores, scores.mean(axis=2)):  # every score, then averages
+        arms = [data[:, x == group].reshape(runs, -1) for group in (1, 0)]
+        test = ab.t_test(*map(ab.Summary.of_rows, arms), equal_var=True)
+        rates.append(np.mean(test.pvalue < 0.05))
+    return rates
+
+
+repeats = [1, 2, 4, 7, 10]
+rates = np.array([false_positives(each, rng) for each in repeats])
+
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-glm-repeats", "caption": "Treating one person's scores as independent rows multiplies the false positives. Each point uses 4,000 simulated studies with no effect, and has a Monte Carlo standard error below one percentage point."}, "image": {"alt": "False positive rate against scores per person. With one row per score it climbs from 5 to about 40 per cent. With one average per person it stays at 5 per cent."}}
+fig, ax = plt.subplots()
+ax.axhline(5, color="#222222", linewidth=0.8, linestyle=":")
+ax.plot(repeats, 100 * rates[:, 0], "s-", color=ab.plot.LINEAR)
+ax.plot(repeats, 100 * rates[:, 1], "o--", color=ab.plot.CLASSICAL)
+ax.text(6, 24, "one row per score", color=ab.plot.LINEAR)
+ax.text(5.6, 7.5, "one average per person", color=ab.plot.CLASSICAL)
+ax.set(xlabel="scores per person", ylabel="false positives (%)")
+ax.set(xticks=repeats, ylim=(0, 45))
+plt.show()
+
+# %% tags=["remove-cell"]
+assert np.all(abs(rates[:, 1] - 0.05) < 4 * np.sqrt(0.05 * 0.95 / 4000))
+assert np.all(np.diff(rates[:, 0]) > 0)
+assert 0.36 < rates[-1, 0] < 0.44
+quote("glm", repeated=f"{rates[2, 0]:.0%}")
+
+# %% [markdown]
+# With four scores each, the 5% test finds a difference in {glue:text}`glm.repeated` of the studies
+# ({numref}`fig-glm-repeats`). The linear model and its posterior are just as overconfident, and
+# R-hat would not warn us, since it checks only the sampling of the model that we wrote. An A/B test
+# that randomises users and counts each visit as a row has the same fault. Average to one row per
+# person, or add the missing node to the model.
+#
+# ## Are separate scoring tables needed?
+#
+# With a p-value of {glue:text}`glm.p` and an interval that includes zero, it is easy to conclude
+# that the groups are alike. The interval includes a good deal else, though. Suppose, for
+# illustration, that a gap of more than 3 points either way would call for separate tables.
+
+# %%
+large = 1 - uniform["B"].prob_between(-3, 3)
+print(f"P(gap of more than 3 points) = {large:.2f}")
+
+# %% tags=["remove-cell"]
+needed = 2 * fit.dispersion * (1.96 / 1.5) ** 2
+assert 1 / 3 < large < 0.4
+assert agrees(1.0 * (abs(draws["beta1"]) > 3), large)
+quote(
+    "glm",
+    large=f"{large:.0%}",
+    lower=f"{-exact['beta1'][2]:.0f}",
+    higher=f"{exact['beta1'][3]:.0f}",
+    needed=f"{round(needed, -1):.0f}",
+)
+
+# %% [markdown]
+# Under our wide priors, a gap that matters still has probability {glue:text}`glm.large`. The women's
+# true mean could plausibly be {glue:text}`glm.lower` points below the men's, or
+# {glue:text}`glm.higher` above.
+#
+# We would tell the psychologist: **keep one table for now, and do not claim that the groups score
+# the same.** The study is too small to say. Narrowing the interval to ±1.5 points, half the gap
+# that matters, would take about {glue:text}`glm.needed` people in each group.
+#
+# ## Summary
+#
+# - The pooled t-test is the test of the slope in a GLM with one dummy variable, the normal family
+#   and the mean itself as link.
+# - A plate diagram shows what depends on what. Its missing arrows are assumptions, and its circles
+#   become lines of PyMC.
+# - Traces, R-hat and ESS can reveal a failed sampler. They cannot prove that it succeeded, or that
+#   the model is right.
+# - The prior $1/\sigma$ reproduces the t-test exactly. A uniform prior on $\sigma$ costs one degree
+#   of freedom.
+# - An interval that includes zero may also include effects that matter.
+#
+# The {ref}`next chapter <linear-models>` changes the design matrix and the family to obtain other
+# tests.
+#
+# ## Exercises
+#
+# These are the three questions that the article leaves to its readers.
+#
+# **Exercise 1.** A **multiple regression** has more than one predictor. Simulate each person's
+# hours of sleep so that they correlate with the score, and add them as a column. Draw the plate
+# diagram for any number of columns, sample the model in PyMC, and check it against
+# `ab.linear_model`. What happens to the uncertainty about the groups' difference?
+
+# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution", "image": {"alt": "A plate diagram with two overlapping boxes, one for people i and one for columns j. The input x i j lies in both. It and beta j point to mu i, and mu i and sigma point to the shaded node y i."}}
+import daft
+
+rng = np.random.default_rng(61)
+sleep = 7 + 0.05 * (y - y.mean()) + rng.normal(0, 0.6, n)
+columns = {"B": x, "sleep": sleep - sleep.mean()}
+matrix = np.column_stack([np.ones(n), *columns.values()])
+
+with pm.Model():
+    betas = pm.Normal("beta", mu=0, sigma=1000, shape=matrix.shape[1])
+    noise = pm.Uniform("sigma", lower=0, upper=1000)
+    pm.Normal("y", mu=pm.math.dot(matrix, betas), sigma=noise, observed=y)
+    multiple = pm.sample(1000, random_seed=2, **settings).posterior
+
+wider = ab.linear_model(y, columns, sigma_prior="uniform").posterior
+for j, name in enumerate(["intercept", *columns]):
+    assert agrees(multiple["beta"].values[..., j], wider[name].mean)
+    start, stop = wider[name].interval()
+    print(f"{name:9} {wider[name].mean:6.2f} [{start:.2f}, {stop:.2f}]")
+assert agrees(multiple["sigma"].values, wider.sigma.mean)
+print(f"σ falls from {uniform.sigma.mean:.2f} to {wider.sigma.mean:.2f}")
+print("PyMC's means agree with these exact ones")
+assert wider["B"].mean < 0 < sleep[x == 1].mean() - sleep[x == 0].mean()
+assert np.ptp(wider["B"].interval()) < np.ptp(uniform["B"].interval())
+
+graph = daft.PGM(
+    shape=(5.4, 3.4), origin=(0, 0), grid_unit=3, node_unit=1.5, dpi=130
+)
+big = {"fontsize": 15}
+graph.add_node("beta", r"$\beta_j$", 1.3, 2.45, **big)
+graph.add_node("sigma", r"$\sigma$", 4.3, 2.45, **big)
+graph.add_node("x", "$x_{ij}$", 1.3, 1.1, fixed=True, offset=(0, 6), **big)
+graph.add_node("mu", r"$\mu_i$", 2.8, 1.1, plot_params={"ls": "--"}, **big)
+graph.add_node("y", "$y_i$", 4.3, 1.1, observed=True, **big)
+for edge in ["beta mu", "x mu", "mu y", "sigma y"]:
+    graph.add_edge(*edge.split())
+graph.add_plate([0.4, 0.3, 4.6, 1.4], "person $i$", position="bottom right")
+graph.add_plate(
+    [0.65, 0.65, 1.3, 2.5],
+    "column $j$",
+    position="top left",
+    rect_params={"fc": "none"},
+)
+with plt.rc_context({"figure.constrained_layout.use": False}):
+    graph.render()
+plt.show()
+
+# %% [markdown]
+# :::{dropdown} What it shows
+# The coefficients move into a plate of their own. The entry $x_{ij}$ of the design matrix belongs to
+# both a person and a column, so it sits where the plates overlap. In the code, the coefficients
+# become a vector and the mean becomes a matrix product.
+#
+# Sleep accounts for part of the variation between people, so $\sigma$ falls and the interval for B
+# narrows. The coefficient of B now compares people who sleep equally long, which in an observational
+# study is a different question. Our simulated women happen to sleep longer, and the estimate even
+# changes sign. In a randomised experiment, with a predictor measured beforehand,
+# the question stays the same and we simply gain precision.
+# :::
+#
+# **Exercise 2.** The share of variance that the groups explain is $\eta^2 = V/(V + \sigma^2)$, where
+# $V$ is the variance of the means $\mu_i$ across people. Its sample version is $R^2$. Find its
+# posterior from our draws, and compare with `uniform.eta_squared`. The credible interval excludes
+# zero. Does that show that the groups differ?
+
+# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution", "image": {"alt": "A histogram of eta squared, highest at zero and falling steeply, with a thin tail beyond 0.08. Dots for the exact probabilities sit at the tops of the bars."}}
+explained = draws["beta1"] ** 2 * x.var()
+eta2 = explained / (explained + draws["sigma"] ** 2)
+share = uniform.eta_squared
+start, stop = share.interval()
+print(f"sample R² {fit.r_squared:.4f}, posterior mean {share.mean:.4f}")
+print(f"95% credible interval [{start:.5f}, {stop:.3f}]")
+print(f"95% upper bound {share.ppf(0.95):.3f}")
+assert agrees(eta2, share.mean)
+assert agrees(1.0 * (eta2 < stop), 0.975)
+assert start > 0
+assert share.mean > 5 * fit.r_squared
+
+edges = np.linspace(0, 0.12, 25)
+counts, _ = np.histogram(eta2, edges)
+middles = (edges[:-1] + edges[1:]) / 2
+fig, ax = plt.subplots()
+ax.bar(middles, counts / eta2.size, 0.0045, color=ab.plot.BAYES, alpha=0.4)
+ax.plot(middles, np.diff(share.cdf(edges)), "k.")
+ax.text(0.03, 0.2, "bars: PyMC\ndots: exact")
+ax.set(xlabel="η² (share of variance)", ylabel="probability of each bin")
+plt.show()
+
+# %% [markdown]
+# :::{dropdown} What it shows
+# It does not. Any slope, positive or negative, gives a positive $\eta^2$, so the middle 95% of its
+# posterior excludes zero whatever the data. For the same reason the posterior mean is several times
+# $R^2$: doubt about the slope in either direction adds to it. The useful summary is the upper bound,
+# which says that the groups very probably explain only a few per cent of the variance at most.
+# :::
+#
+# **Exercise 3.** When the true standardised effect is $\Delta$, the t statistic follows a
+# **noncentral t distribution**, whose noncentrality is $\Delta/\sqrt{1/n_A + 1/n_B}$. The classical
+# 95% confidence interval holds every $\Delta$ that leaves the observed $t$ outside both 2.5% tails.
+# Compute it, and compare with the credible intervals under both priors on $\sigma$. Do so for our
+# data, and for samples of several sizes with $d = 0.8$.
+
+
+# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
+def noncentral_interval(d, n_a, n_b):
+    unit = np.sqrt(1 / n_a + 1 / n_b)
+
+    def excess(effect, level):
+        return stats.nct.sf(d / unit, n_a + n_b - 2, effect / unit) - level
+
+    ends = d - 4 * unit, d + 4 * unit
+    return [optimize.brentq(excess, *ends, (q,)) for q in (0.025, 0.975)]
+
+
+samples = {"our data": (a, b)}
+for size in [3, 5, 10, 30, 100]:
+    base = stats.zscore(np.arange(size), ddof=1)
+    samples[f"{size} per group"] = (base, base + 0.8)
+
+rows, gaps, form = [], [], "[{:.3f}, {:.3f}]"
+for name, (first, second) in samples.items():
+    cohen = ab.cohens_d(second, first)
+    classical = noncentral_interval(cohen.effect, first.size, second.size)
+    data = (
+        np.r_[first, second],
+        {"B": np.repeat([0, 1], [first.size, second.size])},
+    )
+    default, flat = (
+        ab.linear_model(*data, sigma_prior=prior)
+        .posterior.standardised("B")
+        .interval()
+        for prior in ("1/sigma", "uniform")
+    )
+    assert np.allclose([cohen.ci, default], classical, atol=1e-6)
+    assert np.all(np.less(flat, classical))
+    gaps.append(np.max(np.subtract(classical, flat)))
+    rows.append(
+        [name, form.format(*classical), form.format(*flat), f"{gaps[-1]:.4f}"]
+    )
+assert np.all(np.diff(gaps[1:]) < 0)
+assert gaps[0] < 0.001
+assert 9 < gaps[3] / gaps[5] < 12
+table(["Sample", "Noncentral t, and 1/σ", "Uniform σ", "Larger gap"], rows)
+
+# %% [markdown]
+# :::{dropdown} What it shows
+# Under $1/\sigma$ the credible interval is the noncentral-t interval exactly, at every size, so they
+# share a column. To see why, write $W = s/\sigma$, let $Z$ be standard normal, and put
+# $c = \sqrt{1/n_A + 1/n_B}$. The posterior of $\Delta$ is that of $dW + cZ$, and in repeated samples
+# the estimate is $(\Delta + cZ)/W$, with the same distribution for $W$. The posterior probability
+# below $\Delta$ and the chance of an estimate above our $d$ are thus both $P(dW + cZ < \Delta)$,
+# since $Z$ is symmetric.
+#
+# The uniform prior favours a larger $\sigma$, which moves both limits down when $d$ is positive.
+# The gap is visible with a handful of people, and shrinks roughly in proportion to $1/n$. For our
+# data, with their small $d$, it is negligible.
+# :::
