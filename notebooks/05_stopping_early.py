@@ -1,0 +1,821 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3 (ipykernel)
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# (stopping-early)=
+# # Stopping early
+#
+# A large shop is testing a new search page, B, against the old one, A. Every 10,000 visitors per
+# arm, a dashboard updates the probability that B earns more. The team would like to finish quickly,
+# so it adopts a rule: stop as soon as either page is better with probability 0.95, and give up at
+# three million visitors per arm. Will 95% of its winners be the better page?
+#
+# So far we have analysed each experiment once. Here we analyse it again and again, and let the
+# results decide when it ends. Each analysis is a **look**, and the recipe for ending is a
+# **stopping rule**. All the data in this chapter are simulated, so we can mark the rule's answers.
+
+# %%
+import matplotlib.pyplot as plt
+import numpy as np
+from scipy import stats
+
+import abnotes as ab
+from abnotes.book import quote, table
+
+plt.style.use("abnotes.book")
+
+# %% [markdown]
+# ## One experiment, look by look
+#
+# Profit per visitor averages €0.10 under A, with a standard deviation of €1. We make B truly better
+# by $\delta = 0.002$ euros, a lift of 2%, and draw all the visitors that the shop might see.
+
+# %%
+rng = np.random.default_rng(5)
+a = rng.normal(0.100, 1, 3_000_000)
+b = rng.normal(0.102, 1, 3_000_000)
+
+# %% [markdown]
+# After $n$ visitors per arm, the estimate $\hat\delta$ is the difference between the running means.
+# Taking $\sigma = 1$ as known, its standard error is $\sqrt{2/n}$. Under a flat prior,
+# {ref}`the probability that B is better <t-test>` is $\Phi(z)$, where $z = \hat\delta/\mathrm{SE}$.
+# We compute it at all 300 looks, and find the first at which either page reaches 0.95.
+
+# %%
+n = np.arange(10_000, 3_000_001, 10_000)
+estimate, se = np.cumsum(b - a)[n - 1] / n, np.sqrt(2 / n)
+chance = stats.norm.cdf(estimate / se)
+stop = np.flatnonzero((chance >= 0.95) | (chance <= 0.05))[0]
+print(f"stop at {n[stop]:,} per arm: P(B is better) = {chance[stop]:.3f}")
+
+
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-stopping-path", "caption": "One simulated experiment in which B is truly better. The rule stops at the first look and names A. The line shows what the dashboard would have said had the experiment gone on."}, "image": {"alt": "The probability that B is better, against visitors per arm on a log scale. It starts just below the lower threshold of 0.05, wanders up and down between the thresholds, and passes the upper threshold of 0.95 only near the end."}}
+def visitors_axis(ax, label="visitors per arm (log scale)"):
+    ax.set(xscale="log", xlabel=label)
+    ax.xaxis.set_major_formatter("{x:,.0f}")
+
+
+fig, ax = plt.subplots()
+ax.plot(n, chance, color=ab.plot.BAYES, linewidth=1.5)
+for level in (0.05, 0.95):
+    ax.axhline(level, color="#222222", linestyle="--", linewidth=1)
+ax.text(170_000, 0.97, "name B", ha="center")
+ax.text(170_000, -0.015, "name A", ha="center")
+ax.plot(n[stop], chance[stop], "o", color="#222222")
+ax.annotate(
+    "the rule stops here",
+    (n[stop], chance[stop]),
+    (n[stop], 0.35),
+    arrowprops={"arrowstyle": "->", "relpos": (0, 0), "shrinkB": 5},
+)
+visitors_axis(ax)
+ax.set(ylabel="P(B is better)", ylim=(-0.05, 1.05))
+plt.show()
+
+# %% tags=["remove-cell"]
+assert stop == 0
+assert chance[stop] < 0.05
+assert chance[-1] > 0.95
+assert round(se[0] / 0.002) == 7
+quote(
+    "stopping",
+    first_claim=f"{1 - chance[stop]:.3f}",
+    first_b=f"{n[chance >= 0.95][0] / 1e6:.2f}",
+)
+
+# %% [markdown]
+# This run was unlucky. The rule stops at the very first look and names A, the worse page,
+# giving it a probability of {glue:text}`stopping.first_claim`. At that point the standard error is seven times the
+# true effect, so the estimate is nearly all noise. Left to run, the probability would have wandered
+# widely before reaching 0.95 for B at {glue:text}`stopping.first_b` million visitors per arm
+# ({numref}`fig-stopping-path`).
+#
+# Would another view have saved us? We hand `abnotes` the data from that first look, and ask all
+# three about a lead for A.
+
+# %%
+seen_b, seen_a = b[: n[stop]], a[: n[stop]]
+welch = ab.t_test(seen_b, seen_a, alternative="less")
+profit, saw_b = np.append(seen_a, seen_b), np.repeat([0, 1], n[stop])
+slope = ab.linear_model(profit, {"B": saw_b}, alternative="less")["B"]
+
+
+# %% tags=["hide-input"]
+def view(name, effect, tail, match=None):
+    match = match or f"approximate: gap {abs(tail - welch.pvalue):.0e}"
+    assert tail < 0.05
+    assert abs(tail - welch.pvalue) < 1e-4
+    return [name, f"{effect:.4f}", f"{tail:.5f}", match]
+
+
+flat = welch.posterior
+table(
+    ["View", "Effect (€)", "Tail", "Match"],
+    [
+        view("Welch's t-test", welch.effect, welch.pvalue, "the reference"),
+        view("Linear model", slope.effect, slope.pvalue),
+        view("Posterior, flat prior", flat.mean, flat.prob_greater),
+    ],
+)
+
+# %% [markdown]
+# The tail is the one-sided p-value or $P(\delta > 0 \mid \text{data})$. It differs a little from
+# ours because these methods estimate $\sigma$. All three make the same mistake. Stopping at a
+# flat-prior probability of 0.95 is, in practice, the same rule as stopping when a one-sided p-value
+# in either direction falls to 0.05.
+#
+# ## Four series of experiments
+#
+# One mistake cannot condemn a rule that promises only 95%. To judge it we need a **series**: many
+# experiments, each with its own true effect. We record three things.
+#
+# - The **finished** share: how many experiments name a winner before they run out of visitors.
+# - The **accuracy**: how many of those winners truly are the better arm.
+# - The **claim**: the probability that the rule gave its winner on stopping, which we average over
+#   the finished experiments.
+#
+# andrew_brdk's article (see the {ref}`sources <sources>`) runs four such series, one each for the
+# t-test, {ref}`the χ² test <chi2-test>`, and {ref}`the sign model and U test <u-test>`. The baseline
+# is 0.1, a conversion rate for χ² and our shop's mean profit for the others. True effects are
+# uniform between -0.005 and 0.005.
+#
+# Here are its designs. The t and U series have a **minimum sample**, which means that they wait for
+# many visitors before the first look. The χ² series needs a shorter wait, since a
+# conversion is less noisy than our profit. The sign model has a strong Beta prior instead.
+
+
+# %%
+def every(step, first, last):
+    return range(first, last + 1, step)
+
+
+plain = ab.Threshold(0.95)
+strong = ab.Threshold(0.95, prior=ab.Beta(100_000, 100_000))
+designs = {
+    "t": {"looks": every(10_000, 110_000, 3_000_000), "rule": plain},
+    "chi2": {"looks": every(10_000, 10_000, 5_000_000), "rule": plain},
+    "sign": {"looks": every(10_000, 10_000, 5_000_000), "rule": strong},
+    "u": {"looks": every(200_000, 200_000, 5_000_000), "rule": plain},
+}
+
+# %% [markdown]
+# `ab.simulate` repeats what we did by hand. It draws only the totals of each new block of visitors,
+# from their exact distribution, so millions of visitors cost no more than ten. The U series is an
+# approximation: ranks have no such totals, so it uses the large-sample joint law of U across the
+# looks, a random walk with normal steps.
+#
+# We wrap the call so that we can change one part of a design at a time, and run the t series.
+
+# %%
+uniform = stats.uniform(-0.005, 0.01)
+
+
+def series(test, size=10_000, difference=uniform, **changes):
+    settings = {"baseline": 0.1, "rng": rng, "progress": False}
+    settings |= designs[test] | changes
+    return ab.simulate(
+        test, difference=difference, n_experiments=size, **settings
+    )
+
+
+series("t", size=1000)
+
+# %% [markdown]
+# Each ± is a Monte Carlo standard error, the noise from simulating only so many experiments. The
+# last line, **regret**, is the mean profit per visitor lost by ending on the worse page, when no
+# winner means keeping A.
+#
+# Now all four, first at the article's sizes and then with 40,000 experiments each, to find their
+# long-run behaviour.
+
+# %%
+sizes = {"t": 1000, "chi2": 1000, "sign": 1000, "u": 300}
+repeats = {test: series(test, sizes[test]) for test in designs}
+long_run = {test: series(test, 40_000) for test in designs}
+
+# %% tags=["hide-input"]
+names = {"t": "t", "chi2": "χ²", "sign": "sign", "u": "U"}
+article = {
+    "t": (818, 880),
+    "chi2": (940, 986),
+    "sign": (827, 860),
+    "u": (249, 262),
+}
+
+
+def counts(runs):
+    right = runs.winners == np.sign(runs.differences)
+    return right.sum(), np.count_nonzero(runs.winners)
+
+
+table(
+    ["Series", "Experiments", "Article: right of finished", "Our repeat"],
+    [
+        [
+            names[test],
+            f"{sizes[test]:,}",
+            "{} of {}".format(*article[test]),
+            "{} of {}".format(*counts(repeats[test])),
+        ]
+        for test in designs
+    ],
+)
+
+# %% [markdown]
+# Our counts differ from the article's by the luck of the draw. The long runs remove most of that
+# luck.
+
+
+# %% tags=["hide-input"]
+def with_error(runs, name):
+    return f"{getattr(runs, name):.3f} ± {runs.errors[name]:.3f}"
+
+
+table(
+    ["Series", "Finished", "Accuracy", "Mean claim"],
+    [
+        [
+            names[test],
+            with_error(runs, "finished"),
+            with_error(runs, "accuracy"),
+            f"{runs.claimed:.3f}",
+        ]
+        for test, runs in long_run.items()
+    ],
+)
+
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-stopping-series", "caption": "The article's accuracies, with 95% confidence intervals, agree with our long runs. Only in the sign series does the long-run accuracy match what the rule claims."}, "image": {"alt": "Four rows, one for each series. In each, the article's interval covers the long-run accuracy. The mean claim lies well to the right of the accuracy for t, chi-squared and U, and almost on it for the sign model."}}
+fig, ax = plt.subplots(figsize=(6.4, 3.6))
+for row, (test, runs) in enumerate(long_run.items()):
+    right, finished = article[test]
+    low, high = stats.binomtest(right, finished).proportion_ci()
+    assert low < runs.accuracy < high
+    ax.plot([low, high], [row - 0.2] * 2, color=ab.plot.CONTROL, linewidth=1)
+    marks = [
+        (right / finished, row - 0.2, "s", ab.plot.CONTROL, "article"),
+        (runs.accuracy, row + 0.05, "o", ab.plot.CLASSICAL, "long run"),
+        (runs.claimed, row + 0.25, "^", ab.plot.BAYES, "mean claim"),
+    ]
+    for x, y, marker, color, name in marks:
+        ax.plot(x, y, marker, color=color)
+        if row == 0:
+            edge = high if name == "article" else x
+            ax.text(edge + 0.001, y, name, color=color, va="center")
+    ax.axhline(row + 0.5, color="#DDDDDD", linewidth=0.8)
+ax.set_yticks(range(4), names.values())
+ax.set(xlabel="share of winners that are right", ylim=(3.5, -0.5))
+plt.show()
+
+
+# %% tags=["remove-cell"]
+def claim_holds(runs, claims=None):
+    """Are the claims within four Monte Carlo errors of the accuracy?"""
+    named = runs.winners != 0
+    claims = runs.claims[named] if claims is None else claims
+    gaps = (runs.winners == np.sign(runs.differences))[named] - claims
+    return abs(gaps.mean()) < 4 * stats.sem(gaps)
+
+
+def near(runs, name, expected):
+    """Allow four Monte Carlo errors, and the rounding of the expected value."""
+    return abs(getattr(runs, name) - expected) < 4 * runs.errors[name] + 0.0005
+
+
+expected = {
+    "t": (0.886, 0.925),
+    "chi2": (0.983, 0.947),
+    "sign": (0.858, 0.955),
+    "u": (0.881, 0.961),
+}
+for test, runs in long_run.items():
+    assert near(runs, "finished", expected[test][0])
+    assert near(runs, "accuracy", expected[test][1])
+    assert claim_holds(runs) == (test == "sign")
+    for right, finished in (article[test], counts(repeats[test])):
+        assert (
+            stats.binomtest(finished, sizes[test], runs.finished).pvalue > 1e-3
+        )
+        assert stats.binomtest(right, finished, runs.accuracy).pvalue > 1e-3
+t_runs = long_run["t"]
+assert 1.8 < (1 - t_runs.accuracy) / (1 - t_runs.claimed) < 2.2
+quote(
+    "stopping",
+    t_wrong=f"{1 - t_runs.accuracy:.1%}",
+    t_admits=f"{1 - t_runs.claimed:.1%}",
+)
+
+# %% [markdown]
+# All four accuracies are near 0.95, which looks like a confirmation of the threshold. But a rule
+# stops when it has *passed* 0.95, so its mean claim is higher than that, and the claim is what it
+# should live up to. Three of the four fall short ({numref}`fig-stopping-series`). The t series
+# admits to being wrong {glue:text}`stopping.t_admits` of the time, and is wrong
+# {glue:text}`stopping.t_wrong` of the time.
+#
+# The nearness to 0.95 also depends on two choices in these designs: every experiment has a real
+# effect, and the noisiest early looks are skipped or discounted. Let us undo each in turn.
+#
+# ## When there is no difference
+#
+# In an **A/A test** the two arms are identical, so any winner is false. We keep the four designs
+# and set every effect to zero.
+
+# %%
+no_effect = {test: series(test, difference=0) for test in designs}
+for test, runs in no_effect.items():
+    print(f"{test:>4}: a winner in {runs.finished:.0%} of A/A tests")
+
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-stopping-aa", "caption": "With identical arms, false winners keep accumulating for as long as we keep looking. Each curve uses 10,000 simulated experiments, with a Monte Carlo error of at most half a point."}, "image": {"alt": "Four rising curves of the share of A/A tests that have named a winner, against visitors per arm. The chi-squared, t and U curves start at 10 per cent and the sign curve at zero. They end between about 45 and 72 per cent, far above a dotted line at 5 per cent."}}
+fig, ax = plt.subplots()
+styles = {
+    "t": (ab.plot.CLASSICAL, "-", 0),
+    "chi2": (ab.plot.CLASSICAL, "--", 0),
+    "sign": (ab.plot.BAYES, "-", 2),
+    "u": (ab.plot.CLASSICAL, ":", -3),
+}
+for test, runs in no_effect.items():
+    color, style, shift = styles[test]
+    looks = np.array(designs[test]["looks"])
+    ends = np.sort(runs.sizes[runs.winners != 0])
+    share = 100 * np.searchsorted(ends, looks, side="right") / runs.sizes.size
+    ax.plot(looks, share, color=color, linestyle=style)
+    ax.text(
+        1.08 * looks[-1],
+        share[-1] + shift,
+        names[test],
+        color=color,
+        va="center",
+    )
+ax.axhline(5, color="#222222", linewidth=0.8, linestyle=":")
+ax.text(5e6, 6.5, "5%")
+visitors_axis(ax)
+ax.set(ylabel="false winners so far (%)", xlim=(9e3, 9e6), ylim=(0, 80))
+plt.show()
+
+# %% tags=["remove-cell"]
+for test, share in zip(designs, [0.574, 0.719, 0.455, 0.448], strict=True):
+    runs = no_effect[test]
+    assert near(runs, "finished", share)
+    at_once = (runs.sizes == designs[test]["looks"][0]).mean()
+    assert at_once < 0.001 if test == "sign" else abs(at_once - 0.1) < 4 * 0.003
+false_shares = [runs.finished for runs in no_effect.values()]
+quote("stopping", aa=f"{min(false_shares):.0%} to {max(false_shares):.0%}")
+
+# %% [markdown]
+# The rules name a winner in {glue:text}`stopping.aa` of experiments with nothing to find. Without a
+# prior, the first look alone gives 10%, since {ref}`either side may win <p-values>` and each has a
+# 5% chance. Every later look is another chance to cross ({numref}`fig-stopping-aa`).
+#
+# The looks share most of their data, so the chances add up slowly. But $z$ never settles when
+# $\delta = 0$: the estimate and its standard error shrink at the same rate. Given unlimited
+# visitors, it is certain to cross any fixed threshold eventually.
+#
+# ## Without a minimum sample
+#
+# Next we bring back the real effects and remove the protection against early stops. The t and U
+# series now look every 10,000 visitors from the start, the χ² series every 1,000, and the sign model
+# loses its strong prior.
+
+# %%
+hasty = {
+    "t": series("t", looks=n),
+    "chi2": series("chi2", looks=every(1000, 1000, 5_000_000)),
+    "sign": series("sign", rule=plain),
+    "u": series("u", looks=every(10_000, 10_000, 5_000_000)),
+}
+for test, runs in hasty.items():
+    print(f"{test:>4}: claims {runs.claimed:.2f}, accuracy {runs.accuracy:.2f}")
+
+
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-stopping-minimum", "caption": "In the t series, the minimum sample sets the accuracy, while the claim barely moves. Each point uses at least 10,000 simulated experiments, and the bars are two Monte Carlo errors each way."}, "image": {"alt": "Accuracy rises from about 0.85 to about 0.97 as the first look moves from ten thousand to a million visitors per arm. The mean claim stays between 0.96 and 0.98, above the accuracy."}}
+def accuracy_and_claim(ax, x, all_runs):
+    accuracy = [runs.accuracy for runs in all_runs]
+    errors = [2 * runs.errors["accuracy"] for runs in all_runs]
+    claims = [runs.claimed for runs in all_runs]
+    ax.errorbar(x, accuracy, errors, marker="o", color=ab.plot.CLASSICAL)
+    ax.plot(x, claims, "^--", color=ab.plot.BAYES)
+    ax.set_ylabel("share of winners that are right")
+    return np.array(accuracy), np.array(claims)
+
+
+firsts = [10_000, 30_000, 110_000, 300_000, 1_000_000]
+known = {10_000: hasty["t"], 110_000: long_run["t"]}
+waits = [
+    known.get(first) or series("t", looks=n[n >= first]) for first in firsts
+]
+fig, ax = plt.subplots()
+accuracy, claims = accuracy_and_claim(ax, firsts, waits)
+assert np.all(np.diff(accuracy) > 0)
+assert np.ptp(claims) < np.ptp(accuracy) / 4
+ax.text(10_000, 0.97, "mean claim", color=ab.plot.BAYES)
+ax.text(32_000, 0.868, "accuracy", color=ab.plot.CLASSICAL)
+ab.plot.mark(110_000, "the article's first look", ax=ax)
+visitors_axis(ax, "visitors per arm at the first look (log scale)")
+plt.show()
+
+# %% tags=["remove-cell"]
+for test, share in zip(designs, [0.855, 0.865, 0.833, 0.856], strict=True):
+    assert near(hasty[test], "accuracy", share)
+    assert abs(hasty[test].claimed - 0.963) < 0.003
+accuracies = [runs.accuracy for runs in hasty.values()]
+quote(
+    "stopping",
+    hasty=f"{min(accuracies):.2f} and {max(accuracies):.2f}",
+    shop_accuracy=f"{hasty['t'].accuracy:.0%}",
+)
+
+# %% [markdown]
+# The claims are as confident as ever, but the accuracies now lie between
+# {glue:text}`stopping.hasty`. The t
+# row is our shop's rule, so if its effects are like these, about
+# {glue:text}`stopping.shop_accuracy` of its winners will be right.
+#
+# We can get a wide range of accuracies from one threshold by moving the first look
+# ({numref}`fig-stopping-minimum`). A minimum sample does help, as the article notes. Choosing it
+# well, though, takes knowledge of how large the effects are, and a prior can use that knowledge
+# directly.
+#
+# ## A tight prior in place of a minimum sample
+#
+# Our experiment stopped on an estimate far outside the range of plausible effects, and the flat
+# prior took it at face value. A prior $\mathcal N(0, \tau^2)$ would have shrunk it. In
+# {ref}`the normal-normal model <t-test>` the data get weight
+# $w = \tau^2/(\tau^2 + \mathrm{SE}^2)$, and B is better with probability $\Phi(\sqrt w\,z)$. Since
+# $\Phi(1.645) = 0.95$, the rule now stops when
+#
+# $$
+# |z| \ge 1.645\,\sqrt{1 + \frac{\mathrm{SE}^2}{\tau^2}}.
+# $$
+#
+# This boundary is high while SE is much larger than $\tau$, and sinks towards 1.645 as visitors
+# arrive. We take $\tau = 0.003$, about the standard deviation of the uniform effects, and look from
+# the start.
+
+# %%
+prior = ab.Normal(0, 0.003)
+careful = ab.Threshold(0.95, prior=prior)
+tight = series("t", looks=n, rule=careful)
+print(f"finished {tight.finished:.2f}")
+print(f"claims {tight.claimed:.3f}, accuracy {tight.accuracy:.3f}")
+
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-stopping-boundary", "caption": "A tight prior acts as a gradual minimum sample. Our experiment crosses the flat prior's boundary at once, on the wrong side. It crosses the tight prior's boundary only near the end, on the right side."}, "image": {"alt": "The z statistic of the first experiment against visitors per arm. Dashed level lines at plus and minus 1.645 are the flat prior's boundaries. The tight prior's boundaries form a funnel that narrows from about plus and minus 8 towards those lines. The path stays inside the funnel until it leaves through the top near the end."}}
+z, critical = estimate / se, stats.norm.ppf(0.95)
+bound = critical * np.sqrt(1 + se**2 / 0.003**2)
+assert np.allclose(prior.update(bound * se, se).sf(0), 0.95)
+crossing = np.flatnonzero(abs(z) >= bound)[0]
+assert z[crossing] > 0
+assert abs(uniform.std() - 0.003) < 0.0002
+
+fig, ax = plt.subplots(figsize=(6.4, 3.8))
+for side in (1, -1):
+    ax.plot(n, side * bound, color=ab.plot.BAYES)
+    ax.plot(n[[0, -1]], [side * critical] * 2, "--", color=ab.plot.CLASSICAL)
+ax.plot(n, z, color="#222222", linewidth=1.2)
+ax.plot(n[[stop, crossing]], z[[stop, crossing]], "o", color="#222222")
+ax.text(22_000, 5.8, "tight prior", color=ab.plot.BAYES)
+ax.text(10_000, 2.05, "flat prior", color=ab.plot.CLASSICAL)
+ax.text(14_000, -0.2, "our experiment")
+visitors_axis(ax)
+ax.set_ylabel("z (standard errors)")
+plt.show()
+
+# %% tags=["remove-cell"]
+assert tight.accuracy > tight.claimed > 0.95
+assert tight.finished < hasty["t"].finished
+quote(
+    "stopping",
+    bound=f"{bound[0]:.1f}",
+    tight_n=f"{tight.sample_used / 1e6:.1f}",
+    hasty_n=f"{hasty['t'].sample_used / 1e6:.1f}",
+)
+
+# %% [markdown]
+# The accuracy is restored, and is even a little above the claim, as the normal prior only
+# approximates the uniform effects. Stopping at the first look now
+# takes {glue:text}`stopping.bound` standard errors ({numref}`fig-stopping-boundary`). The strong
+# Beta prior did the same job in the sign series. We pay in visitors: the average experiment uses
+# {glue:text}`stopping.tight_n` million per arm, up from {glue:text}`stopping.hasty_n` million.
+#
+# ## When the claim is exactly right
+#
+# One result explains all these accuracies. **If the true effects are drawn from the prior, and the
+# model of the data is right, then accuracy equals the mean claim under any stopping rule.** The
+# rule may use anything in the data so far, provided that it has no other knowledge of the effect.
+#
+# The proof has two steps. First, stopping does not change the posterior. Let $D$ be all the data up
+# to the stop. The chance of ending with $D$ is the usual likelihood times a factor $g(D)$, which is
+# 1 if the rule would stop just there and 0 otherwise. That factor does not involve $\delta$, so it
+# cancels in Bayes' rule:
+#
+# $$
+# \begin{aligned}
+# P(\delta \mid D, \text{stop})
+# &\propto P(\delta)\,P(D \mid \delta)\,g(D) \\
+# &\propto P(\delta)\,P(D \mid \delta).
+# \end{aligned}
+# $$
+#
+# Second, we average. Let $R$ be 1 if the named arm is the better one and 0 if not, and let $q$ be
+# the claim. Because $P(\delta)$ really is the distribution of the effects, a share $q$ of the
+# experiments that end with data $D$ are right: $E[R \mid D] = q$. Whether an experiment finished
+# depends only on $D$, so we can average first within each $D$ and then over those that finished:
+#
+# $$
+# \begin{aligned}
+# \text{accuracy} &= E[R \mid \text{finished}] \\
+# &= E\big[E[R \mid D] \bigm| \text{finished}\big] \\
+# &= E[q \mid \text{finished}].
+# \end{aligned}
+# $$
+#
+# The last line is the mean claim. A threshold rule that uses this prior has $q \ge 0.95$ at every
+# win, so its accuracy is at least 0.95, however often it looks.
+#
+# To check, we draw the effects from the very `Normal` that serves as prior, and run five rules on
+# the same experiments. Three use the prior, one is the shop's flat rule, and one makes a single
+# two-sided test at the last look.
+
+# %%
+rules = {
+    "prior, 0.80": ab.Threshold(0.80, prior=prior),
+    "prior, 0.95": careful,
+    "prior, 0.99": ab.Threshold(0.99, prior=prior),
+    "flat, 0.95": plain,
+    "one look": ab.FixedHorizon(),
+}
+matched = series("t", 20_000, difference=prior, looks=n, rule=rules)
+
+# %% [markdown]
+# The result covers the last two rules too, as long as we compute their claims from the true prior.
+# So we take each winner's final estimate and work out that claim.
+
+
+# %%
+def true_claims(runs):
+    named = runs.winners != 0
+    lead = (runs.winners * runs.estimates)[named]
+    return prior.update(lead, np.sqrt(2 / runs.sizes[named])).sf(0)
+
+
+# %% tags=["hide-input"]
+for runs in matched.values():
+    assert claim_holds(runs, true_claims(runs))
+assert not claim_holds(matched["flat, 0.95"])
+assert all(claim_holds(matched[name]) for name in list(rules)[:3])
+table(
+    ["Rule", "Its own claim", "Claim by the true prior", "Accuracy"],
+    [
+        [
+            name,
+            f"{runs.claimed:.3f}",
+            f"{true_claims(runs).mean():.3f}",
+            with_error(runs, "accuracy"),
+        ]
+        for name, runs in matched.items()
+    ],
+)
+
+# %% [markdown]
+# The last two columns agree in every row, to within Monte Carlo error. That includes the flat rule,
+# whose own claim is far too high. It stops on weak evidence, and the true prior says how weak.
+#
+# The same reasoning accounts for the article's t series. Its true prior is uniform, so the true
+# posterior is the normal curve around the estimate, cut off at ±0.005. The claim is the share of
+# that curve on the winner's side of zero.
+
+# %%
+runs = long_run["t"]
+named = runs.winners != 0
+curve = stats.norm(abs(runs.estimates[named]), np.sqrt(2 / runs.sizes[named]))
+top, middle, bottom = curve.cdf(0.005), curve.cdf(0), curve.cdf(-0.005)
+honest = (top - middle) / (top - bottom)
+print(f"true claim {honest.mean():.3f}, accuracy {runs.accuracy:.3f}")
+
+# %% tags=["remove-cell"]
+assert claim_holds(runs, honest)
+beta_tau = strong.prior.spread * 2 * np.sqrt(np.pi)  # θ ≈ 1/2 + δ / (2√π)
+quote("stopping", beta_tau=f"{beta_tau:.3f}")
+
+# %% [markdown]
+# The shortfall has gone. The sign series kept its promise because its Beta prior happens to be a
+# fair stand-in for the uniform one: in euros it amounts to a bell curve with a standard deviation
+# of {glue:text}`stopping.beta_tau`.
+#
+# ## When the prior is wrong
+#
+# In practice nobody hands us the true prior. We keep drawing effects with a standard deviation of
+# 0.003, and give the rule priors that are too narrow or too wide.
+
+# %%
+taus = [0.001, 0.002, 0.003, 0.005, 0.01, 0.03]
+guesses = {tau: ab.Threshold(0.95, prior=ab.Normal(0, tau)) for tau in taus}
+guessed = series("t", difference=prior, looks=n, rule=guesses)
+
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-stopping-wrong", "caption": "Accuracy meets the claim where the prior is the true one. A wider prior overstates its winners, and a narrower one finishes less often. All the priors face the same 10,000 simulated experiments; bars are two Monte Carlo errors each way."}, "image": {"alt": "Two panels against the prior's standard deviation. Above, accuracy falls from 0.99 to about 0.85 and crosses the nearly level mean claim at the true value of 0.003. Below, the finished share rises from about two thirds to about nine tenths."}}
+fig, (ax, below) = plt.subplots(
+    2, 1, figsize=(6.4, 5), sharex=True, height_ratios=[2, 1]
+)
+accuracy_and_claim(ax, taus, guessed.values())
+ax.text(0.013, 0.967, "mean claim", color=ab.plot.BAYES)
+ax.text(0.012, 0.895, "accuracy", color=ab.plot.CLASSICAL)
+ab.plot.mark(0.003, "the true prior", ax=ax)
+finished = [runs.finished for runs in guessed.values()]
+below.semilogx(taus, finished, "s-", color=ab.plot.CONTROL)
+below.axvline(0.003, color="#222222", linestyle="--", linewidth=1)
+below.set_xticks(taus, [f"{tau:g}" for tau in taus])
+below.minorticks_off()
+below.set(
+    xlabel="the prior's standard deviation τ (€ per visitor, log scale)",
+    ylabel="share finished",
+    ylim=(0.55, 1),
+)
+plt.show()
+
+# %% tags=["remove-cell"]
+for tau, runs in guessed.items():
+    assert claim_holds(runs) == (tau == 0.003)
+    assert tau == 0.003 or (runs.accuracy > runs.claimed) == (tau < 0.003)
+assert np.all(np.diff(finished) > 0)
+quote(
+    "stopping",
+    wide_claim=f"{guessed[0.03].claimed:.2f}",
+    wide_accuracy=f"{guessed[0.03].accuracy:.2f}",
+    narrow_accuracy=f"{guessed[0.001].accuracy:.2f}",
+    narrow_finished=f"{guessed[0.001].finished:.0%}",
+    true_finished=f"{guessed[0.003].finished:.0%}",
+)
+
+# %% [markdown]
+# A prior ten times too wide claims {glue:text}`stopping.wide_claim` and delivers
+# {glue:text}`stopping.wide_accuracy` ({numref}`fig-stopping-wrong`). A vague prior can feel like
+# the cautious choice, yet here it is the risky one, because it expects large effects and so believes
+# large early estimates.
+#
+# A prior a third of the true width errs the other way. Its accuracy is
+# {glue:text}`stopping.narrow_accuracy`, but it finishes {glue:text}`stopping.narrow_finished` of
+# its experiments, against {glue:text}`stopping.true_finished` for the true prior.
+#
+# ### Is a Bayesian rule immune to peeking?
+#
+# Looking at results before the planned end is called **peeking**. Our proof is often shortened to
+# "Bayesians may peek", and then read as a limit on false winners. Let us give the
+# rule with the tight prior some A/A tests.
+
+# %%
+careful_aa = series("t", difference=0, looks=n, rule=careful)
+print(f"a winner in {careful_aa.finished:.0%} of A/A tests")
+
+# %% tags=["remove-cell"]
+assert careful_aa.finished > 0.3
+
+# %% [markdown]
+# That is far above 5%, and it does not contradict the proof. Accuracy is an average over effects
+# drawn from the prior, whereas a false-positive rate holds the effect at zero. A normal prior gives
+# no probability to an effect of exactly zero, so it only ever asks which arm leads. If many of your
+# changes do nothing, that prior has the wrong shape.
+#
+# To limit false winners without trusting a prior, either {ref}`fix the sample size <planning>` and
+# test once, or use {ref}`a boundary built for repeated looks <peeking>`.
+#
+# ## What should the shop do?
+#
+# Suppose that the shop's past experiments support the prior $\mathcal N(0, 0.003^2)$; a later
+# chapter shows how to {ref}`learn one from such records <learned-priors>`. We replay our first
+# experiment with it.
+
+# %%
+informed = prior.update(estimate, se)
+chance_b = informed.sf(0)
+end = np.flatnonzero((chance_b >= 0.95) | (chance_b <= 0.05))[0]
+print(f"first look: P(B is better) = {chance_b[0]:.3f}")
+print(f"stop at {n[end]:,} per arm: P(B is better) = {chance_b[end]:.3f}")
+print(f"expected gain: €{informed.mean[end]:.4f} per visitor")
+
+# %% tags=["remove-cell"]
+assert end == crossing
+assert 0.3 < chance_b[0] < 0.5
+assert chance_b[end] >= 0.95
+quote("stopping", gain=f"€{round(informed.mean[end] * 1e6, -2):,.0f}")
+
+# %% [markdown]
+# The first look now counts as slight evidence for A, and the experiment goes on to find the better
+# page. We would tell the shop: **put the prior into the dashboard, switch to B, and expect about
+# {glue:text}`stopping.gain` per million visitors.** This rule suits a choice between two pages that
+# cost the same to run, where a false winner between equals does no harm. If a win will trigger an
+# expensive rebuild, or be reported as proof that an idea works, use a rule that also limits false
+# winners.
+#
+# ## Summary
+#
+# - Stopping at a flat-prior probability of 0.95 is stopping at a one-sided p-value of 0.05 in either
+#   direction. The twins of Part I share their weaknesses too.
+# - That threshold does not fix the accuracy, which also depends on the sizes of the true effects
+#   and on when the looks begin.
+# - With identical arms, our four designs name a winner {glue:text}`stopping.aa` of the time.
+# - A tight prior works like a minimum sample, by demanding more of early estimates.
+# - When the effects come from the prior, accuracy equals the mean claim under any stopping rule.
+#   A prior that is too wide claims too much, and even the true one does not hold false positives
+#   to 5%.
+#
+# ## Exercises
+#
+# **Exercise 1.** A colleague uses a two-sided test at the 5% level, which is a flat threshold of
+# 0.975, and looks "only a few times". How often does an A/A test give a winner with 1, 2, 5, 10 or
+# 20 equally spaced looks?
+
+# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
+rng = np.random.default_rng(51)
+two_sided, shares = ab.Threshold(0.975), {}
+for count in [1, 2, 5, 10, 20]:
+    looks = every(1_000_000 // count, 1_000_000 // count, 1_000_000)
+    runs = series("t", 20_000, difference=0, looks=looks, rule=two_sided)
+    shares[count] = runs.finished
+    print(f"{count:2}: {runs.finished:.1%} ± {runs.errors['finished']:.1%}")
+assert abs(shares[1] - 0.05) < 4 * np.sqrt(0.05 * 0.95 / 20_000)
+assert 0.075 < shares[2] < 0.1 < shares[5] < 0.15
+assert 0.23 < shares[20] < 0.27
+
+# %% [markdown]
+# :::{dropdown} What it shows
+# One look keeps the promised 5%. A single extra look raises that by more than half, five looks
+# nearly triple it, and twenty give a false winner about one time in four.
+# :::
+#
+# **Exercise 2.** Take the experiments in `matched["prior, 0.95"]`, where the prior is true. Does the
+# claim still hold if you split the winners by how early they stopped? What if you split them by the
+# size of the true effect?
+
+# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
+runs = matched["prior, 0.95"]
+right = runs.winners == np.sign(runs.differences)
+early, small = runs.sizes <= 300_000, abs(runs.differences) < 0.001
+groups = {"early": early, "late": ~early, "small": small, "large": ~small}
+for name, group in groups.items():
+    chosen = group & (runs.winners != 0)
+    claim, accuracy = runs.claims[chosen].mean(), right[chosen].mean()
+    print(f"{name:>5}: claims {claim:.3f}, accuracy {accuracy:.3f}")
+    holds = abs(claim - accuracy) < 4 * stats.sem(right[chosen])
+    assert holds == (name in ("early", "late"))
+    assert holds or (accuracy < claim) == (name == "small")
+assert small[(runs.winners != 0) & ~right].mean() > 0.5
+
+# %% [markdown]
+# :::{dropdown} What it shows
+# Early and late winners both live up to their claims, since the proof works for any group that is
+# picked out by the data. The true effect is not part of the data. Winners with small effects are
+# right less often than they claim and those with large effects more often, so the mistakes fall
+# mostly where they cost least.
+# :::
+#
+# **Exercise 3.** An analyst wants B to win. They stop as soon as the flat-prior probability for B
+# reaches 0.95, and never stop for A. Simulate this by hand, with effects drawn from `prior`. Does
+# so biased a rule break our result?
+
+# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
+rng = np.random.default_rng(53)
+truth = prior.rvs(10_000, rng)
+blocks = rng.normal(truth[:, None], se[0], (truth.size, n.size))
+paths = blocks.cumsum(axis=1) / np.arange(1, n.size + 1)
+crossed = paths / se >= stats.norm.ppf(0.95)
+won = crossed.any(axis=1)
+when = crossed[won].argmax(axis=1)
+claims = prior.update(paths[won, when], se[when]).sf(0)
+right = truth[won] > 0
+print(f"true claim {claims.mean():.3f}, accuracy {right.mean():.3f}")
+error = stats.sem(right - claims)
+print(f"Monte Carlo error of the gap: {error:.3f}")
+assert abs(claims.mean() - right.mean()) < 4 * error
+assert right.mean() < 0.9
+
+# %% [markdown]
+# :::{dropdown} What it shows
+# No. Far fewer than 95% of the analyst's wins are right. But anyone who takes the final data and
+# applies the true prior gets probabilities that match the accuracy, up to Monte Carlo error, without
+# needing to know why the analyst stopped. Hiding some of the data would be another matter.
+# :::
+#
+# **Exercise 4.** Suppose that half of the shop's changes have no effect at all, and the rest follow
+# `prior`. Run the rule `careful`, which knows nothing of this. Compare its claim with its accuracy,
+# counting a winner between equal pages as wrong.
+
+# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
+rng = np.random.default_rng(54)
+effects = prior.rvs(10_000, rng) * (rng.random(10_000) < 0.5)
+runs = series("t", difference=effects, looks=n, rule=careful)
+empty = np.mean(effects[runs.winners != 0] == 0)
+print(f"claims {runs.claimed:.2f}, accuracy {runs.accuracy:.2f}")
+print(f"winners with no effect: {empty:.0%}")
+assert runs.claimed > 0.95 > 0.7 > runs.accuracy
+assert 0.3 < empty < 0.38
+
+# %% [markdown]
+# :::{dropdown} What it shows
+# The claim is as high as before, but about a third of the winners have no effect. Shipping them
+# loses nothing by itself, though the shop will believe in many improvements that never happened. A
+# prior has to be right about how common negligible effects are, as well as about the size of the
+# others.
+# :::
