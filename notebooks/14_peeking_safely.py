@@ -1,0 +1,866 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3 (ipykernel)
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# (peeking)=
+# # Peeking safely
+#
+# A shop is testing a new checkout page. The old one converts 10% of visitors, and the team hopes
+# for 11%. They have {ref}`planned <planning>` 15,000 visitors per arm, which gives about 80% power
+# and takes 20 days. The dashboard updates every morning, and everyone will look at it. If the new
+# page is much better, or much worse, waiting the full 20 days costs orders. When may they stop?
+#
+# We saw in {ref}`stopping early <stopping-early>` that stopping at the first good-looking result
+# produces many **false winners**: an arm is declared better when the two do not differ. Here we
+# build two rules that hold this risk to 5% over the whole experiment, and measure what they cost.
+
+# %%
+import matplotlib.pyplot as plt
+import numpy as np
+from scipy import optimize, stats
+
+import abnotes as ab
+from abnotes.book import quote, table
+
+plt.style.use("abnotes.book")
+rng = np.random.default_rng(14)
+
+# %% [markdown]
+# Our running example is simulated, and in it the new page (B) truly converts
+# 11.5%, better than the team hoped. A **look** is one analysis of all the data so far, so we keep
+# running totals, one for each day.
+
+# %%
+days = np.arange(1, 21)
+n = 750 * days  # visitors per arm so far
+k_a, k_b = rng.binomial(750, [[0.10], [0.115]], size=(2, 20)).cumsum(axis=1)
+old, new = ab.Counts(k_a, n), ab.Counts(k_b, n)
+daily = ab.z_test(new.summary(), old.summary())
+print("z on days 4, 8, 12, 16 and 20:", daily.statistic[3::4].round(2))
+
+# %% [markdown]
+# Each look gives a statistic $z = \hat\delta / \mathrm{SE}$, and here it drifts upwards as the
+# evidence builds. A single test would compare $|z|$ with 1.96. A **monitor** compares it with a
+# higher value $c$, which changes from look to look, and stops the first time that $|z| > c$. The
+# sequence of these bounds is the **boundary**. We want one that an A/A test, where both arms get
+# the same page, crosses with probability at most $\alpha = 0.05$.
+#
+# ## Spending the error rate
+#
+# Think of $\alpha$ as a budget, of which each look uses a part. A **group-sequential** design fixes
+# the final sample size and a **spending function** $\alpha(t)$, which says how much of the budget
+# may be gone when a share $t$ of the sample is in. We use Lan and DeMets's version of the
+# O'Brien–Fleming design, with 2.5% for each direction:
+#
+# $$
+# \alpha(t) = 4\,\Phi\!\left(-\frac{2.241}{\sqrt t}\right).
+# $$
+#
+# The constant makes $\alpha(1) = 0.05$. The shape is a design choice, and we can see it by working
+# out the budget for five looks, one every fourth day.
+
+
+# %%
+def budget(t):
+    return 4 * stats.norm.cdf(stats.norm.ppf(0.05 / 4) / np.sqrt(t))
+
+
+spent = budget(np.arange(1, 6) / 5)
+print(", ".join(f"{share:.4%}" for share in spent))
+
+# %% [markdown]
+# Almost nothing is spent early, when estimates are at their noisiest, and about half is saved for
+# the last look. We turn this budget into a boundary one look at a time:
+#
+# 1. Under $H_0$, each new batch of visitors adds an independent normal step to a running total.
+#    After $j$ equal batches, $z$ is that total divided by $\sqrt j$. We can simulate such paths
+#    without knowing anything about the shop.
+# 2. A look may spend whatever the budget has gained since the look before. Among the paths still
+#    running, we put the bound where it stops just that share of all the paths.
+# 3. We remove the stopped paths, because an experiment can name a false winner only once.
+
+# %%
+steps = rng.normal(size=(1_000_000, 5))
+paths = np.abs(steps.cumsum(axis=1)) / np.sqrt([1, 2, 3, 4, 5])
+running, by_hand = paths, []
+for look, share in enumerate(np.diff(spent, prepend=0)):
+    to_stop = share * len(paths) / len(running)
+    by_hand.append(np.quantile(running[:, look], 1 - to_stop))
+    running = running[running[:, look] <= by_hand[-1]]
+print(np.round(by_hand, 2))
+
+# %% [markdown]
+# `ab.monitor` finds the same boundary by numerical integration. It takes the running totals of each
+# arm and the planned size per arm.
+
+# %%
+five = ab.monitor(
+    ab.Counts(k_b[3::4], n[3::4]),
+    ab.Counts(k_a[3::4], n[3::4]),
+    planned_n=15_000,
+    method="group_sequential",
+)
+print(five.bound.round(3))
+
+# %% tags=["remove-cell"]
+assert abs(ab.power(15_000, baseline=0.10, effect=0.01) - 0.8) < 0.01
+assert np.isclose(stats.norm.isf(0.05 / 4), 2.241, atol=5e-4)
+assert np.isclose(spent[-1], 0.05)
+assert 0.45 < spent[-2] / 0.05 < 0.55
+assert np.allclose(five.bound, [4.877, 3.357, 2.680, 2.290, 2.031], atol=5e-4)
+# A normal tail quantile c that rests on m paths has an error near 1 / (c √m).
+behind = len(paths) * np.diff(spent, prepend=0)
+assert np.all(np.abs(by_hand - five.bound) < 4 / (five.bound * behind**0.5))
+assert round(behind[0]) == 1
+quote("peeking", last_bound=f"{five.bound[-1]:.2f}")
+
+# %% [markdown]
+# The two agree within simulation error, which is largest at the first look, where the budget stops
+# only one path in a million. The final bound is {glue:text}`peeking.last_bound`, so the four extra
+# looks have raised it very little from 1.96.
+#
+# Each bound depends only on the looks so far. You need not fix their number or their dates in
+# advance, provided that you do not choose them by how the results are going. You do have to fix the
+# final size, because the budget runs out there.
+#
+# ## A boundary with no last look
+#
+# The second monitor needs no final size, and it comes from the Bayesian view. In the chapter on
+# {ref}`p-values <p-values>` we met the Bayes factor, which says how many times better $H_1$
+# predicted the estimate than $H_0$ did. With the prior $\mathcal N(0, \tau^2)$ on the effect, it is
+# the ratio of two normal densities at $\hat\delta$, with variances $\tau^2 + \mathrm{SE}^2$ and
+# $\mathrm{SE}^2$. Writing $r = \tau^2 / \mathrm{SE}^2$, that ratio is
+#
+# $$
+# \mathrm{BF} = \frac{1}{\sqrt{1 + r}}\,
+# \exp\!\left(\frac{z^2}{2}\,\frac{r}{1 + r}\right).
+# $$
+#
+# Picture the factor as the fortune of a gambler who starts with €1 and bets that there is an effect.
+# Each new
+# batch of data multiplies the fortune by $f_1 / f_0$, the ratio of the densities that the two
+# hypotheses give that batch, knowing the earlier ones. If $H_0$ is true, the average multiplier is
+#
+# $$
+# \int \frac{f_1}{f_0}\, f_0 = \int f_1 = 1,
+# $$
+#
+# so the game is fair. Suppose that the gambler leaves on reaching €20. The average fortune stays at
+# €1 and nobody can go below zero, so at most one gambler in 20 can ever get there. This is
+# **Ville's inequality**:
+#
+# $$
+# P(\mathrm{BF} \text{ ever reaches } 1/\alpha \mid H_0) \le \alpha.
+# $$
+#
+# It holds for any number of looks, at any times, and for any $\tau$ chosen in advance. A badly
+# chosen prior costs power and leaves the guarantee intact. To get a boundary, set
+# $\mathrm{BF} = 1/\alpha$, take logarithms and solve for $z^2$:
+#
+# $$
+# c^2 = \left(1 + \frac1r\right) \ln\frac{1 + r}{\alpha^2}.
+# $$
+#
+# Since $\mathrm{SE}^2$ falls as $1/n$, $r$ grows in proportion to the sample. We pick $\tau$ so
+# that the boundary is lowest at the planned size, and compare with the package's **anytime** monitor.
+
+
+# %%
+def anytime_bound(r):
+    return np.sqrt((1 + 1 / r) * np.log((1 + r) / 0.05**2))
+
+
+best = optimize.minimize_scalar(anytime_bound, bounds=(1, 100)).x
+r = best * n / 15_000
+anytime = ab.monitor(new, old, planned_n=15_000, method="anytime")
+print(f"r = {best:.2f} at the plan, where c = {anytime_bound(best):.2f}")
+print("same boundary:", np.allclose(anytime_bound(r), anytime.bound))
+
+# %% [markdown]
+# The boundaries are the same. Now we run the group-sequential monitor daily as well, and draw both.
+
+# %%
+grouped = ab.monitor(new, old, planned_n=15_000, method="group_sequential")
+
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-peeking-boundaries", "caption": "The two boundaries for 20 daily looks, with our simulated experiment. The anytime boundary is the easier to cross early, and the group-sequential one late. Each has a mirror image below zero, where the control wins."}, "image": {"alt": "The z statistic against days. The group-sequential boundary falls steeply from above 6 to just over 2. The anytime boundary flattens near 3. The experiment's path rises and crosses the group-sequential boundary first and the anytime boundary a few days later."}}
+blue, orange, grey = ab.plot.CLASSICAL, ab.plot.BAYES, "#555555"
+fig, ax = plt.subplots(figsize=(6.4, 3.9))
+ax.plot(days, grouped.bound, color=blue)
+ax.plot(days, anytime.bound, color=orange, linestyle="--")
+ax.axhline(1.96, color=grey, linestyle=":", linewidth=1.2)
+ax.plot(days, grouped.statistic, "o-", color="#222222", ms=3, linewidth=1)
+for watch, color in [(grouped, blue), (anytime, orange)]:
+    at = watch.stopped_at
+    ax.plot(days[at], watch.statistic[at], "o", ms=11, mfc="none", mec=color)
+ax.text(4.6, 5.1, "group-sequential", color=blue)
+ax.text(14, 3.5, "anytime", color=orange)
+ax.text(0.8, 2.1, "1.96: one test only", color=grey)
+ax.text(9, 1.05, "our experiment (rings: stops)")
+ax.set(xlabel="day", ylabel="z", xlim=(0.5, 20.5), xticks=[1, 5, 10, 15, 20])
+ax.set_ylim(min(0, grouped.statistic.min() - 0.3), 6.2)
+plt.show()
+
+# %% tags=["remove-cell"]
+assert np.allclose(anytime_bound(r), anytime.bound)
+assert grouped.winner == anytime.winner == "treatment"
+assert grouped.stopped_at < anytime.stopped_at
+swap = days[np.argmax(grouped.bound < anytime.bound)]
+assert np.array_equal(grouped.bound < anytime.bound, days >= swap)
+quote(
+    "peeking",
+    swap=f"{swap}",
+    end_grouped=f"{grouped.bound[-1]:.2f}",
+    end_anytime=f"{anytime.bound[-1]:.2f}",
+    day_grouped=f"{days[grouped.stopped_at]}",
+    day_anytime=f"{days[anytime.stopped_at]}",
+)
+
+# %% [markdown]
+# In {numref}`fig-peeking-boundaries` the group-sequential boundary is the lower from day
+# {glue:text}`peeking.swap` on. It ends at {glue:text}`peeking.end_grouped` against
+# {glue:text}`peeking.end_anytime`, because the anytime monitor keeps much of its budget for looks
+# that may come after day 20. Our experiment crosses them on days {glue:text}`peeking.day_grouped`
+# and {glue:text}`peeking.day_anytime`. In practice you choose one monitor before you start.
+#
+# ## Monitoring one experiment
+#
+# On any morning you pass all the looks so far, and the result says what to do. Here is the
+# group-sequential monitor on day 7, and again on day 14.
+
+# %%
+for day in (7, 14):
+    so_far = [ab.Counts(k[:day], n[:day]) for k in (k_b, k_a)]
+    status = ab.monitor(*so_far, planned_n=15_000, method="group_sequential")
+    print(status.decision)
+
+# %% [markdown]
+# Looks are counted from 0, so look 13 is day 14. Displaying the result shows the latest looks.
+
+# %%
+status
+
+# %% [markdown]
+# The interval at each look is $\hat\delta \pm c \cdot \mathrm{SE}$, so it excludes zero just when
+# $z$ crosses the boundary. Our arguments apply equally to $(\hat\delta - \delta) / \mathrm{SE}$ for
+# any true effect $\delta$. With probability at least 95%, then, *all* these confidence intervals
+# contain the true effect. The anytime monitor's unending run of intervals is called a **confidence
+# sequence**. `ab.plot.monitoring` draws either kind.
+
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-peeking-monitoring", "caption": "The monitoring plot for the same simulated experiment under each monitor. We stop when the band first leaves zero. The later looks are drawn only for comparison."}, "image": {"alt": "Two panels, each with an estimate near 0.01 inside a band that narrows as users accumulate. A vertical line marks where the band first lies wholly above zero, earlier in the group-sequential panel than in the anytime panel."}}
+fig, axes = plt.subplots(2, 1, figsize=(6.4, 6), sharex=True)
+panels = {"Group-sequential": grouped, "Anytime": anytime}
+for ax, (title, watch) in zip(axes, panels.items(), strict=True):
+    ab.plot.monitoring(watch, ax=ax, unit="rate")
+    ax.set(title=title, ylim=(-0.04, 0.06), ylabel="B − A (conversion rate)")
+    ax.label_outer()
+    ax.get_legend().remove()
+    ax.text(
+        8500, -0.034, "95% interval, valid at every look", color=blue, size=9
+    )
+    ax.text(11_000, 0.0135, "estimate", color=blue, size=9)
+plt.show()
+
+# %% tags=["remove-cell"]
+assert status.stopped_at == grouped.stopped_at == 13
+assert np.allclose(status.bound, grouped.bound[:14])
+assert np.all(daily.pvalue[11:] < 0.05)
+assert daily.pvalue[:11].min() < 0.05
+quote("peeking", day_naive=f"{days[np.argmax(daily.pvalue < 0.05)]}")
+
+# %% [markdown]
+# The bands in {numref}`fig-peeking-monitoring` are wider than ordinary confidence intervals. An
+# ordinary one would first have excluded zero on day {glue:text}`peeking.day_naive`, and the wait
+# after that day is what we pay for being allowed to look.
+#
+# ### The confidence sequence, three ways
+#
+# Take the day on which the anytime monitor stops. The classical view compares $z$ with $c$, and the
+# {ref}`linear model <linear-models>` does the same with its slope. The Bayesian view compares the
+# Bayes factor with 20, for the $\tau$ that our choice of $r$ implies. (Choosing $r$ in advance
+# fixes $\tau$ as a multiple of the outcome's standard deviation, which we estimate.)
+
+# %%
+at = anytime.stopped_at
+arms = [ab.Counts(k[at], n[at]).summary() for k in (k_b, k_a)]
+test = ab.z_test(*arms)
+tau = np.sqrt(r[at]) * test.standard_error
+print(f"z = {test.statistic:.2f} against c = {anytime.bound[at]:.2f}")
+print(f"τ = {tau:.4f}, BF = {ab.bayes_factor(test, ab.Normal(0, tau)):.1f}")
+
+# %% [markdown]
+# Both have just crossed. The Bayes factor gives an interval too: treat each possible effect in turn
+# as the null value, centre the prior on it, and keep the effects whose factor is below 20.
+
+
+# %% tags=["hide-input"]
+def excess(null):
+    shifted = ab.z_test(*arms, null=null)
+    return ab.bayes_factor(shifted, ab.Normal(null, tau)) - 20
+
+
+size, signs = n[at], np.array([-1, 1])
+bought = np.repeat(
+    [1, 0] * 2, [k_b[at], size - k_b[at], k_a[at], size - k_a[at]]
+)
+slope = ab.linear_model(bought, {"new": np.repeat([1, 0], size)})["new"]
+classical = test.effect + signs * anytime.bound[at] * test.standard_error
+linear = slope.effect + signs * anytime.bound[at] * slope.standard_error
+bayesian = np.array(
+    [
+        optimize.brentq(excess, test.effect, test.effect + 0.02 * s)
+        for s in signs
+    ]
+)
+packaged = np.array(anytime.ci)[:, at]
+gap = 100 * np.abs(packaged - classical).max()
+assert np.allclose([linear, bayesian], classical, rtol=0, atol=1e-10)
+assert packaged[0] < classical[0] < classical[1] < packaged[1]
+assert excess(0) > 0
+views = [
+    ("Classical: estimate ± c SE", classical, "the reference"),
+    ("Linear model: slope ± c SE", linear, "exact with equal arms"),
+    ("Bayesian: effects with BF < 20", bayesian, "exact"),
+    ("`ab.monitor`", packaged, f"approximate, gap {gap:.4f}"),
+]
+table(
+    ["View", "Interval (percentage points)", "Match"],
+    [
+        [name, f"{100 * low:.4f} to {100 * high:.4f}", match]
+        for name, (low, high), match in views
+    ],
+)
+
+# %% [markdown]
+# The three views give one interval. The package's is a shade wider, because it allows for the
+# standard error being estimated; we return to that below. The Bayesian twin here is the Bayes
+# factor, and a 95% credible interval would be much narrower and would carry no such guarantee.
+#
+# ## Every rule on the same experiments
+#
+# One experiment cannot tell us which rule to use, so we give the same simulated experiments to six.
+# The **fixed horizon** tests once, on day 20. The two thresholds stop when either arm is better with
+# 95% probability, one under a flat prior and one under a prior that expects effects of about half a
+# percentage point. The **expected loss** rule uses that prior too. It stops when choosing the leader
+# is expected to give up less than 0.01 points of conversion, counting zero if the leader is better.
+
+# %%
+prior = ab.Normal(0, 0.005)
+rules = {
+    "Threshold": ab.Threshold(0.95),
+    "Threshold with prior": ab.Threshold(0.95, prior=prior),
+    "Expected loss": ab.ExpectedLoss(0.0001, prior=prior),
+    "Fixed horizon": ab.FixedHorizon(),
+    "Group-sequential": ab.GroupSequential(),
+    "Anytime": ab.Anytime(),
+}
+
+# %% [markdown]
+# We run three series of 50,000 experiments. In the first the pages are equal, in the second B is
+# better by the one point we planned for, and in the third each effect is drawn from the prior. Given
+# a dictionary of rules, `ab.simulate` shows them all the same data.
+
+
+# %%
+design = {"baseline": 0.10, "looks": n, "n_experiments": 50_000, "rng": 14}
+
+
+def series(difference, rule=rules):
+    return ab.simulate(
+        "chi2", difference=difference, rule=rule, progress=False, **design
+    )
+
+
+equal, better, mixed = series(0), series(0.01), series(prior)
+
+# %% [markdown]
+# The table takes its false winners from the first series. The second gives the power, the share in
+# which B is named, and the mean duration. The third gives the **regret**: the orders lost per
+# 100,000 future visitors, on average, by ending up with the worse page. With no winner we keep A.
+
+# %% tags=["hide-input"]
+false = {name: runs.finished for name, runs in equal.items()}
+power = {name: np.mean(runs.winners == 1) for name, runs in better.items()}
+length = {name: runs.sample_used / 750 for name, runs in better.items()}
+regret = {name: 1e5 * runs.regret for name, runs in mixed.items()}
+table(
+    ["Rule", "False winners", "Power", "Days", "Regret"],
+    [
+        [
+            name,
+            f"{false[name]:.1%}",
+            f"{power[name]:.0%}",
+            f"{length[name]:.1f}",
+            f"{regret[name]:.0f}",
+        ]
+        for name in rules
+    ],
+)
+
+# %% tags=["remove-cell"]
+noise = np.sqrt(0.05 * 0.95 / 50_000)
+assert abs(false["Fixed horizon"] - 0.05) < 3 * noise
+assert abs(false["Group-sequential"] - 0.05) < 3 * noise
+assert false["Anytime"] < 0.02
+assert all(false[name] > 0.08 for name in list(rules)[:3])
+assert false["Threshold with prior"] < false["Threshold"] / 3
+assert 0 < power["Fixed horizon"] - power["Group-sequential"] < 0.03
+assert abs(length["Group-sequential"] - 15) < 0.5
+assert 0.45 < power["Anytime"] < 0.55
+assert length["Anytime"] > length["Group-sequential"]
+assert min(regret, key=regret.get) == min(length, key=length.get) == "Threshold"
+assert sorted(regret, key=regret.get)[:3] == [
+    "Threshold",
+    "Expected loss",
+    "Threshold with prior",
+]
+informed = mixed["Threshold with prior"]
+assert abs(informed.accuracy - informed.claimed) < (
+    3 * informed.errors["accuracy"]
+)
+huge = series(0.03, {name: rules[name] for name in list(rules)[-2:]})
+assert huge["Anytime"].sample_used < huge["Group-sequential"].sample_used
+quote(
+    "peeking",
+    error_share=f"{100 * max(x.errors['finished'] for x in equal.values()):.1f}",
+    error_days=f"{max(x.errors['sample_used'] for x in better.values()) / 750:.2f}",
+    error_regret=f"{1e5 * max(x.errors['regret'] for x in mixed.values()):.0f}",
+    power_cost=f"{100 * (power['Fixed horizon'] - power['Group-sequential']):.0f}",
+    accuracy=f"{informed.accuracy:.1%}",
+    claimed=f"{informed.claimed:.1%}",
+    huge_anytime=f"{huge['Anytime'].sample_used / 750:.1f}",
+    huge_grouped=f"{huge['Group-sequential'].sample_used / 750:.1f}",
+)
+
+# %% [markdown]
+# Monte Carlo standard errors are at most about {glue:text}`peeking.error_share` points for the
+# shares, {glue:text}`peeking.error_days` for the days and {glue:text}`peeking.error_regret` for the
+# regret. Only the last three rules hold false winners to 5%, within that error. Against the fixed
+# horizon, the group-sequential monitor gives up {glue:text}`peeking.power_cost` points of power and
+# saves a quarter of the time.
+#
+# The anytime monitor finds the planned effect only about half the time by day 20. Its strengths are
+# that it may carry on, and that it reacts sooner to very large effects: with a difference of three
+# points it stops after {glue:text}`peeking.huge_anytime` days on average, against
+# {glue:text}`peeking.huge_grouped`. {numref}`fig-peeking-spending` shows when the rules name their
+# winners.
+
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-peeking-spending", "caption": "The share of simulated experiments that have named a winner by each day. The three Bayesian decision rules find the planned effect sooner on average than the monitors, and they name more false winners."}, "image": {"alt": "Two panels of six rising curves. With equal pages the plain threshold climbs past 40%, expected loss and the threshold with a prior end near 16% and 10%, the group-sequential and fixed-horizon rules end at 5% and the anytime rule at 1%. With B better, the threshold rises first, and the anytime rule ends lowest, near one half."}}
+styles = [
+    ("#222222", "-", "o"),
+    (ab.plot.TREATMENT, "-", "s"),
+    (ab.plot.LINEAR, "-", "^"),
+    (grey, ":", ""),
+    (blue, "-", ""),
+    (orange, "--", ""),
+]
+fig, axes = plt.subplots(2, 1, figsize=(6.4, 6.4), sharex=True)
+for name, (color, dashes, marker) in zip(rules, styles, strict=True):
+    style = {"color": color, "ls": dashes, "marker": marker, "ms": 4}
+    named = [equal[name].winners != 0, better[name].winners == 1]
+    for ax, runs, hit in zip(axes, (equal, better), named, strict=True):
+        shares = [100 * np.mean(hit & (runs[name].sizes <= m)) for m in n]
+        ax.plot(days, shares, label=name, markevery=2, **style)
+fig.legend(
+    *axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=3
+)
+axes[0].set(title="The pages are equal", ylabel="false winner named (%)")
+axes[1].set(title="B is better by one point", ylabel="B named (%)")
+axes[1].set(xlabel="day", xticks=[1, 5, 10, 15, 20])
+plt.show()
+
+# %% [markdown]
+# It may surprise you that the plain threshold has the lowest regret. Regret charges nothing for
+# switching to a page that is no better, and it charges in full for every small gain left unclaimed,
+# so it rewards a rule that decides readily. That is a fair score if a switch is free and nobody
+# builds on the finding. Exercise 3 puts a price on switching.
+#
+# The rules with a prior make promises of their own. In the third series, where the prior is right,
+# the threshold's winners are truly better {glue:text}`peeking.accuracy` of the time, and it claims
+# {glue:text}`peeking.claimed`. The expected loss rule is meant to stop when the pages are nearly
+# equal, so its "winner" means only that the page is safe to choose. Both promises depend on the
+# prior, while the monitors' promise needs no knowledge of how effects are distributed.
+#
+# ## When the standard error is a guess
+#
+# Both boundaries were derived for a normal $z$ with a known standard error. The obvious shortcut is
+# to plug in the estimate from {ref}`Welch's test <t-test>`. Early looks have little data, though,
+# and a standard error that is too small by luck can throw $z$ over even a high boundary.
+#
+# We try it in three A/A designs. The first has normal values and 20 users per arm, with a look after
+# every pair from the second on. The others have 20 equal looks on the way to 1,000 users in B and
+# 9,000 in A. One measures a 2% conversion rate. The other measures
+# {ref}`skewed revenue <skewed-revenue>`, where 5% of users pay a log-normal amount.
+#
+# Beside the shortcut we run the rule that `ab.monitor` uses. It computes both Welch's statistic and
+# the pooled one, and converts each, through its t distribution, to the $z$ with the same tail area.
+# Both must cross.
+
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-peeking-welch", "caption": "False winners in 20,000 simulated A/A tests of each design. Plugging in Welch's standard error breaks the 5% promise, and requiring both statistics to cross brings the rate down to about 5% or less."}, "image": {"alt": "Paired horizontal bars for three designs under each of the two monitors. The hatched bars for Welch's standard error alone all pass a dotted line at 5%, most by a long way. The solid bars for the rule that both statistics must cross end close to the line or well before it."}}
+from abnotes.monitoring import boundary, cautious_z
+
+repeats, draw = 20_000, np.random.default_rng(141)
+
+
+def running_summary(sizes, total, squares):
+    spread = np.maximum(squares - total**2 / sizes, 0) / (sizes - 1)
+    return ab.Summary(sizes, total / sizes, np.sqrt(spread))
+
+
+def normal_arm(sizes):
+    x = draw.normal(size=(repeats, sizes[-1]))
+    sums = (x.cumsum(axis=1), (x**2).cumsum(axis=1))
+    return running_summary(sizes, *(each[:, sizes - 1] for each in sums))
+
+
+def rate_arm(sizes, rate=0.02):
+    k = draw.binomial(sizes[0], rate, (repeats, 20)).cumsum(axis=1)
+    return running_summary(sizes, k, k)
+
+
+def revenue_arm(sizes):
+    payers = draw.binomial(sizes[0], 0.05, repeats * 20)
+    batch = np.repeat(np.arange(payers.size), payers)
+    paid = draw.lognormal(np.log(10), 1.5, batch.size)
+    sums = (np.bincount(batch, x, payers.size) for x in (paid, paid**2))
+    return running_summary(sizes, *(x.reshape(-1, 20).cumsum(1) for x in sums))
+
+
+designs = {
+    "normal,\n20 per arm": (normal_arm, np.arange(2, 21), np.arange(2, 21)),
+    "2% conversion,\n1,000 v 9,000": (rate_arm, 50 * days, 450 * days),
+    "revenue,\n1,000 v 9,000": (revenue_arm, 50 * days, 450 * days),
+}
+methods = {"group_sequential": "Group-sequential", "anytime": "Anytime"}
+broken = np.zeros((2, 3, 2))  # monitor, design, statistic
+blames_a = []
+for i, (arm, n_b, n_a) in enumerate(designs.values()):
+    b, a = arm(n_b), arm(n_a)
+    error = np.hypot(b.standard_error, a.standard_error)
+    plugged = (b.mean - a.mean) / np.where(error > 0, error, np.inf)
+    both = cautious_z(b, a)
+    for j, method in enumerate(methods):
+        c = boundary(method, n_b, n_a, (n_b[-1], n_a[-1]), 0.05)
+        broken[j, i] = [(abs(z) > c).any(1).mean() for z in (plugged, both)]
+        blames_a.append((plugged < -c).any(1).mean() / broken[j, i, 0])
+
+fig, axes = plt.subplots(2, 1, figsize=(6.4, 5.6), sharex=True)
+kinds = [
+    {"label": "Welch's alone", "fc": "white", "ec": grey, "hatch": "////"},
+    {"label": "both must cross", "color": blue},
+]
+backed = {"fc": "white", "ec": "none", "pad": 0.5}
+for ax, title, shares in zip(axes, methods.values(), broken, strict=True):
+    ax.axvline(5, color="#222222", linestyle=":", linewidth=1.2)
+    for j, kind in enumerate(kinds):
+        places = np.arange(3) + 0.4 * j - 0.2
+        bars = ax.barh(places, 100 * shares[:, j], 0.36, **kind)
+        ax.bar_label(bars, fmt="%.1f%%", padding=4, size=10, bbox=backed)
+    ax.set_yticks(range(3), list(designs))
+    ax.set(title=title, ylim=(2.5, -0.5), xlim=(0, 115 * broken.max()))
+axes[0].legend(loc="upper right")
+axes[1].set_xlabel("false winners (%); the dotted line is 5%")
+plt.show()
+
+# %% tags=["remove-cell"]
+noise = np.sqrt(0.05 * 0.95 / repeats)
+assert np.all(broken[..., 0] > 0.05 + 3 * noise)
+assert broken[..., 1].argmax() == 0
+assert np.all(broken[..., 1].ravel()[1:] < 0.05)
+assert broken[0, 2, 1] < 0.01
+assert min(blames_a[2:]) > 0.85
+
+# The worst case again, with twenty times as many experiments.
+few = np.arange(2, 21)
+c, wrong = boundary("group_sequential", few, few, (20, 20), 0.05), 0
+for _ in range(20):
+    b, a = normal_arm(few), normal_arm(few)
+    error = np.hypot(b.standard_error, a.standard_error)
+    near = (np.abs(b.mean - a.mean) > c * error).any(axis=1)  # no others cross
+    b, a = (ab.Summary(few, x.mean[near], x.sd[near]) for x in (b, a))
+    wrong += (np.abs(cautious_z(b, a)) > c).any(axis=1).sum()
+worst = wrong / (20 * repeats)
+assert worst > 0.05 + 3 * noise / np.sqrt(20)
+assert abs(worst - broken[0, 0, 1]) < 3 * noise
+quote(
+    "peeking",
+    welch_low=f"{broken[..., 0].min():.0%}",
+    welch_high=f"{broken[..., 0].max():.0%}",
+    both_high=f"{broken[..., 1].max():.1%}",
+    worst=f"{worst:.2%}",
+    worst_error=f"{100 * noise / np.sqrt(20):.2f}",
+    empty=f"{0.98**50:.0%}",
+)
+
+# %% [markdown]
+# In {numref}`fig-peeking-welch` the shortcut names a false winner in {glue:text}`peeking.welch_low`
+# to {glue:text}`peeking.welch_high` of experiments. With both statistics the worst case is
+# {glue:text}`peeking.both_high`, for the group-sequential monitor at 20 per arm. A small excess
+# is real: 400,000 more experiments put the rate at {glue:text}`peeking.worst`, with a Monte Carlo
+# error of {glue:text}`peeking.worst_error` points.
+#
+# With 20 per arm the fault lies mostly in the heavy tails of t, which the conversion to $z$ allows
+# for. In the unequal designs most of the shortcut's false winners are A. At a 2% rate, B's first 50
+# users include no conversion at all {glue:text}`peeking.empty` of the time. B then has a low mean and a variance of
+# zero, so it looks both bad and precisely measured. The pooled statistic borrows the variance of
+# the larger arm and is not misled, while Welch's guards against arms whose variances really differ.
+#
+# The safeguard is an approximation, checked by simulation. On the skewed, unequal design it is far
+# more cautious than it need be, which costs power, so split such traffic evenly if you can. If your
+# metric is more extreme than these, run A/A tests on it first.
+#
+# ## Looks that shrink, repeat or pass the plan
+#
+# Real dashboards misbehave. Suppose that a late clean-up of robots makes these illustrative
+# totals fall.
+
+# %%
+try:
+    ab.monitor(
+        [ab.Counts(80, 750), ab.Counts(78, 700)],
+        [ab.Counts(75, 750), ab.Counts(71, 710)],
+        planned_n=15_000,
+    )
+except ValueError as problem:
+    print(str(problem).split(". ")[0])
+
+# %% [markdown]
+# The monitor refuses, because both boundaries assume that each look contains the one before. Apply
+# the same cleaning rule to every day and rebuild the totals. Count each visitor once, and only when
+# their outcome is final: if they have a week to buy, they enter the totals a week late.
+#
+# Next, with illustrative totals, the dashboard fails to refresh once, and the experiment is left
+# running past its plan.
+
+# %%
+sizes = np.array([5000, 5000, 10_000, 15_000, 20_000])
+untidy_b = ab.Counts(np.array([520, 520, 1050, 1580, 2160]), sizes)
+untidy_a = ab.Counts(np.array([500, 500, 1000, 1500, 2000]), sizes)
+late = ab.monitor(
+    untidy_b, untidy_a, planned_n=15_000, method="group_sequential"
+)
+print("z:    ", late.statistic.round(2))
+print("bound:", late.bound.round(2))
+print(late.decision)
+
+# %% tags=["remove-cell"]
+assert np.array_equal(np.flatnonzero(np.isinf(late.bound)), [1, 4])
+assert late.winner is None
+assert late.statistic[-1] > late.bound[3]
+assert len(late.notes) == 2
+onward = ab.monitor(untidy_b, untidy_a, planned_n=15_000)
+assert np.all(np.isfinite(onward.bound))
+assert onward.bound[0] == onward.bound[1]
+assert onward.bound[4] > onward.bound[3]
+
+# %% [markdown]
+# An infinite bound marks a look with no say, and `late.notes` gives the reasons. The repeated look
+# adds no data and spends nothing. (The same sizes with different results would be refused.) The
+# first look to reach the plan spends all that is left, so the last look cannot name a winner, even
+# though its $z$ is above the previous bound.
+#
+# The anytime monitor stays valid past the plan, with a boundary that rises slowly. If you may want
+# to extend an experiment, choose it from the start. Changing the monitor or `planned_n` after seeing
+# the data gives you a second chance at a false winner.
+#
+# ## An early winner exaggerates
+#
+# It is natural to think that a safe stopping rule makes the estimate safe too, and that a very early
+# stop proves a very large effect. To stop early, however, the estimate has to clear a high boundary
+# while the standard error is still large. Consider the second series, in which the true effect is
+# always one point.
+
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-peeking-exaggeration", "caption": "The mean estimate among simulated experiments that named B on each day. The true effect is the same in all of them, and the earlier the stop, the more the estimate overstates it. Days with fewer than 30 stops are left out."}, "image": {"alt": "Two falling curves of the estimated effect against the day of stopping, above a horizontal line at the true effect of one point. The anytime curve starts above 4 points on day 2. The group-sequential curve starts near 3 points and ends slightly below the truth on day 20."}}
+fig, ax = plt.subplots()
+for name, style in [
+    ("Group-sequential", {"color": blue, "marker": "o"}),
+    ("Anytime", {"color": orange, "marker": "s", "linestyle": "--"}),
+]:
+    runs = better[name]
+    stops = {d: (runs.winners == 1) & (runs.sizes == 750 * d) for d in days}
+    means = {
+        d: 100 * runs.estimates[hit].mean()
+        for d, hit in stops.items()
+        if hit.sum() >= 30
+    }
+    ax.plot(list(means), list(means.values()), ms=4, label=name, **style)
+ax.axhline(1, color="#222222", linewidth=1)
+ax.text(1.4, 0.65, "true effect")
+ax.set(xlabel="day of the stop", xticks=[1, 5, 10, 15, 20], ylim=(0, None))
+ax.set_ylabel("estimate (percentage points)")
+ax.legend()
+plt.show()
+
+# %% tags=["remove-cell"]
+won = {
+    name: 100 * runs.estimates[runs.winners == 1].mean()
+    for name, runs in better.items()
+}
+assert 1 < won["Fixed horizon"] < won["Group-sequential"] < won["Anytime"]
+runs = better["Group-sequential"]
+week = (runs.winners == 1) & (runs.sizes <= n[6])
+assert runs.estimates[week].mean() > 0.02
+
+# Coverage of the monitor's interval at the stop, on fresh experiments.
+b, a = rate_arm(n, 0.11), rate_arm(n, 0.10)
+crossed = np.abs(cautious_z(b, a)) > grouped.bound
+end = np.where(crossed.any(axis=1), crossed.argmax(axis=1), 19)
+centred = cautious_z(ab.Summary(b.n, b.mean - 0.01, b.sd), a)
+covered = np.abs(centred[np.arange(repeats), end]) <= grouped.bound[end]
+assert covered.mean() > 0.95
+quote(
+    "peeking",
+    won_fixed=f"{won['Fixed horizon']:.2f}",
+    won_grouped=f"{won['Group-sequential']:.2f}",
+    won_anytime=f"{won['Anytime']:.2f}",
+    won_week=f"{100 * runs.estimates[week].mean():.1f}",
+    covered=f"{covered.mean():.0%}",
+)
+
+# %% [markdown]
+# In {numref}`fig-peeking-exaggeration`, group-sequential winners from the first week report
+# {glue:text}`peeking.won_week` points on average. Over all its winners the mean is
+# {glue:text}`peeking.won_grouped`, and over the anytime monitor's it is
+# {glue:text}`peeking.won_anytime`. Even the fixed horizon's winners average
+# {glue:text}`peeking.won_fixed`, because picking out the significant results picks out good luck.
+#
+# Report the monitor's interval with the estimate. At the look where the group-sequential monitor
+# ends, its interval contains the truth in {glue:text}`peeking.covered` of such experiments. The
+# guarantee covers all experiments together. Among winners alone it can fail badly: when the pages
+# are equal, every winner's interval misses. For a forecast, shrink the
+# estimate with a {ref}`prior learned from past experiments <learned-priors>`, as in Exercise 4.
+#
+# ## The decision
+
+# %% tags=["remove-cell"]
+stop = grouped.stopped_at
+assert 0 < grouped.ci[0][stop] < 0.001
+assert grouped.effect[stop] < 0.015 < grouped.ci[1][stop]
+quote(
+    "peeking",
+    saved=f"{20 - days[stop]}",
+    effect=f"{100 * grouped.effect[stop]:.2f}",
+    low=f"{100 * grouped.ci[0][stop]:.2f}",
+    high=f"{100 * grouped.ci[1][stop]:.2f}",
+)
+
+# %% [markdown]
+# The shop has a deadline and wants its winners to be real, so it should choose the group-sequential
+# monitor. It stops on day {glue:text}`peeking.day_grouped` and launches the new page
+# {glue:text}`peeking.saved` days early. The report should say that the page is better, by an
+# estimated {glue:text}`peeking.effect` points, with a confidence interval from
+# {glue:text}`peeking.low` to {glue:text}`peeking.high`. (We know that this estimate happens to be
+# too low. Exaggeration is a tendency, and single experiments can miss either way.)
+#
+# Stopping early has settled the direction and left the size vague. If the size matters, say to
+# justify a running cost, collect the full sample. If shoppers behave differently at weekends, look
+# only after whole weeks, since no boundary can account for days that it has not seen.
+#
+# ## Summary
+#
+# - A monitor compares $z$ with a raised boundary, so that all the looks together name a false winner
+#   with probability at most $\alpha$.
+# - A group-sequential monitor spends $\alpha$ over a planned sample. It keeps nearly all the power
+#   of a single test, and must end at the plan.
+# - The anytime monitor stops when a Bayes factor reaches $1/\alpha$. It can run for ever, and has
+#   much less power at the planned size.
+# - Probability thresholds and expected loss can decide sooner and with less regret. They do not hold
+#   false winners to $\alpha$.
+# - An estimated standard error can break either boundary, so `ab.monitor` requires both Welch's
+#   statistic and the pooled one to cross.
+# - The estimate at an early stop tends to exaggerate. Report the interval, and shrink any forecast.
+#
+# ## Exercises
+#
+# **Exercise 1.** A colleague proposes a simpler monitor: test each of the 20 looks at the level
+# $0.05 / 20$, which is Bonferroni's correction. Find its false winners and its power. (A two-sided
+# test at that level is a threshold of $1 - 0.025 / 20$.)
+
+# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
+bonferroni = ab.Threshold(1 - 0.025 / 20)
+false_share = series(0, bonferroni).finished
+found = np.mean(series(0.01, bonferroni).winners == 1)
+print(f"false winners {false_share:.1%}, power {found:.0%}")
+assert false_share < 0.025
+assert found < np.mean(better["Group-sequential"].winners == 1) - 0.2
+
+# %% [markdown]
+# :::{dropdown} What it shows
+# The rule is safe, but it uses less than half of its budget and has far less power than the
+# group-sequential monitor. Neighbouring looks share most of their data, so they tend to cross
+# together, and Bonferroni's correction pays for each of them separately. It also sets the same bound on
+# day 1, when there is little chance of finding the effect, as on day 20.
+# :::
+#
+# **Exercise 2.** Let the anytime monitor run past its plan. What share of experiments has it stopped
+# by days 20, 40 and 200, with equal pages and with B better by one point? Simulate $z$ directly as a
+# random walk, with a drift when there is an effect.
+
+# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
+day = np.arange(1, 201)
+walks = rng.normal(size=(20_000, 200)).cumsum(axis=1) / np.sqrt(day)
+drift = 0.01 / np.sqrt((0.10 * 0.90 + 0.11 * 0.89) / (750 * day))
+stopped = {}
+for name, z in [("equal", walks), ("better", walks + drift)]:
+    over = np.abs(z) > anytime_bound(best * day / 20)
+    stopped[name] = [over[:, :d].any(axis=1).mean() for d in (20, 40, 200)]
+    print(f"{name:>6}:", ", ".join(f"{x:.1%}" for x in stopped[name]))
+assert stopped["equal"][-1] < 0.05
+assert stopped["better"][1] > 0.8
+assert stopped["better"][2] > 0.999
+
+# %% [markdown]
+# :::{dropdown} What it shows
+# False winners keep accumulating, but they are still below 5% at ten times the plan. The real effect
+# is found more than 80% of the time by day 40, and almost always by day 200. With equal pages the
+# monitor will usually never stop by itself, so decide when you would give up, for example once the
+# interval excludes every effect large enough to matter.
+# :::
+#
+# **Exercise 3.** Suppose that launching and maintaining a new page costs as much as 0.5 points of
+# conversion. In the third series, find each rule's mean net gain per experiment, in orders per
+# 100,000 visitors. Does the plain threshold still lead?
+
+# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
+net = {}
+for name, runs in mixed.items():
+    gains = 1e5 * (runs.differences - 0.005) * (runs.winners == 1)
+    net[name] = gains.mean()
+    print(f"{name:>20}: {net[name]:3.0f} ± {stats.sem(gains):.1f}")
+assert min(net, key=net.get) == "Threshold"
+assert net["Group-sequential"] > net["Anytime"]
+
+# %% [markdown]
+# :::{dropdown} What it shows
+# The plain threshold falls from first to last, because many of its launches gain less than they
+# cost. The anytime monitor is now too cautious, and passes up launches that would have paid. Which
+# rule is best depends on what a mistake costs you, and a simulation with your own costs is a cheap
+# way to find out.
+# :::
+#
+# **Exercise 4.** Take the experiments of the third series in which the group-sequential monitor
+# named B. Compare their mean estimate with their mean true effect. Then shrink each estimate to its
+# posterior mean under the prior, by multiplying it by $\tau^2 / (\tau^2 + \mathrm{SE}^2)$.
+
+# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
+runs = mixed["Group-sequential"]
+wins = runs.winners == 1
+raw, truth = runs.estimates[wins], runs.differences[wins]
+variance = (0.10 * 0.90 + (0.10 + raw) * (0.90 - raw)) / runs.sizes[wins]
+shrunk = raw * prior.sd**2 / (prior.sd**2 + variance)
+for name, x in [("estimate", raw), ("truth", truth), ("shrunk", shrunk)]:
+    print(f"{name:>8}: {100 * x.mean():.2f} points")
+assert raw.mean() > 1.5 * truth.mean()
+assert abs(np.mean(shrunk - truth)) < 0.1 * np.mean(raw - truth)
+
+# %% [markdown]
+# :::{dropdown} What it shows
+# The raw estimates overstate the winners' effects by more than half, and the shrunken ones are close
+# to the truth on average. Early stops have large standard errors, so they are shrunk the most. The
+# posterior needs no correction for the stopping rule, but it does need a prior that describes your
+# experiments, as this one does by construction.
+# :::
