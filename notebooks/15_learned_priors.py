@@ -1,0 +1,789 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3 (ipykernel)
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# (learned-priors)=
+# # Priors from past experiments
+#
+# An online shop tests a new search box. Conversion rises from 5.0% to 5.5%, and the result is
+# significant. The supplier's fee would be covered by a gain of 0.3 percentage points, so the purchase
+# looks easy. But the finance team has heard this before: the shop's past winners have never added up
+# to the growth that their tests promised. How much of this half point should it expect to keep?
+#
+# The shop has the results of a thousand earlier experiments. We will use them to explain the missing
+# growth, to learn a prior that corrects for it, and to check that prior. Then we will decide on the
+# search box.
+
+# %%
+import matplotlib.pyplot as plt
+import numpy as np
+from scipy import stats
+
+import abnotes as ab
+from abnotes.book import quote, table
+
+plt.style.use("abnotes.book")
+rng = np.random.default_rng(15)
+
+# %% [markdown]
+# ## The winner's curse
+#
+# Our history is simulated, so that we can compare every estimate with the truth. Effects are in
+# percentage points of conversion, which we shorten to points. Most changes do very little, and a few
+# do a great deal of good or harm. We draw such **heavy-tailed** effects from Student's t distribution
+# with 3 degrees of freedom.
+#
+# Each experiment measures its true effect $\delta$ with a normal error. The standard errors run from
+# 0.1 to 0.3 points, as they would with roughly 100,000 down to 10,000 visitors per arm. A **winner** is an
+# experiment in which B leads significantly, in a two-sided test at 5%.
+
+# %%
+world = stats.t(df=3, scale=0.12)
+
+
+def run_experiments(count):
+    truth = world.rvs(count, random_state=rng)
+    se = 0.1 * 3 ** rng.uniform(size=count)
+    return truth, rng.normal(truth, se), se
+
+
+truth, estimate, se = run_experiments(1000)
+won = estimate > 1.96 * se
+print(f"{won.sum()} winners")
+print(f"mean estimate:    {estimate[won].mean():.2f} points")
+print(f"mean true effect: {truth[won].mean():.2f} points")
+
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-priors-curse", "caption": "Errors fall evenly on both sides of the diagonal, but most of the winners lie above it. The simulated history, without the few experiments that fall outside the frame."}, "image": {"alt": "A scatter plot of estimates against true effects, with a diagonal line where the two are equal. Grey dots surround the line. The winners, drawn as blue triangles, are mostly above it."}}
+INK = "#222222"
+fig, ax = plt.subplots(figsize=(6.4, 4.2))
+ax.plot(truth[~won], estimate[~won], ".", color="#999999", markersize=3)
+ax.plot(truth[won], estimate[won], "^", color=ab.plot.CLASSICAL, markersize=4)
+ax.axline((0, 0), slope=1, color=INK, linewidth=1)
+ax.text(-0.4, 0.7, "winners", color=ab.plot.CLASSICAL)
+ax.text(0.3, -0.5, "the rest", color=ab.plot.CONTROL)
+ax.text(0.75, 0.3, "on the line,\nestimate = truth")
+ax.set(
+    xlabel="true effect (points)",
+    ylabel="estimate (points)",
+    xlim=(-1, 1.4),
+    ylim=(-1.1, 1.5),
+)
+plt.show()
+
+
+# %% tags=["remove-cell"]
+def mc_error(values):
+    return np.std(values, ddof=1) / np.sqrt(len(values))
+
+
+luck = estimate - truth
+assert abs(luck.mean()) < 3 * mc_error(luck)
+assert luck[won].mean() > 5 * mc_error(luck[won])
+assert np.mean(truth[won] > 0) > 0.8
+assert np.mean(luck[won] > 0) > 0.7
+quote(
+    "priors",
+    curse=f"{estimate[won].mean() / truth[won].mean():.1f}",
+    real=f"{np.mean(truth[won] > 0):.0%}",
+    lucky=f"{np.mean(luck[won] > 0):.0%}",
+)
+
+# %% [markdown]
+# Most of the wins are real: B is truly better in {glue:text}`priors.real` of them. Yet together they
+# promise {glue:text}`priors.curse` times what they deliver. This is the **winner's curse**.
+#
+# Every experiment was run correctly, and over the whole history the errors cancel. The bias enters
+# when we select. An estimate is the true effect plus luck, and good luck helps it to pass the
+# threshold, so {glue:text}`priors.lucky` of the winners are overestimates
+# ({numref}`fig-priors-curse`). {ref}`The chapter on planning <planning>` measures this exaggeration
+# for a given true effect. To correct a result, whose true effect we do not know, we need to know which
+# effects are common. That is what a prior describes.
+#
+# ## One normal, by hand
+#
+# Suppose that the true effects follow $\mathcal N(\mu_0, \tau^2)$. We never see them, but we can
+# recover both parameters from the estimates. Errors average zero, so the mean estimate gives $\mu_0$.
+# Errors are also uncorrelated with the effects, so their variances add:
+#
+# $$
+# \operatorname{Var}(\hat\delta) = \tau^2 + \text{mean}(\mathrm{SE}^2).
+# $$
+#
+# The standard errors are known, and subtracting their part leaves $\tau^2$.
+
+
+# %%
+def fit_normal(estimate, se):
+    tau_squared = estimate.var(ddof=1) - np.mean(se**2)
+    # In a short history, the subtraction can fall below zero.
+    return ab.Normal(estimate.mean(), np.sqrt(max(tau_squared, 1e-6)))
+
+
+normal = fit_normal(estimate, se)
+print(f"centre {normal.mean:.3f}, tau {normal.sd:.3f}")
+
+# %% tags=["remove-cell"]
+assert abs(normal.mean) < 3 * mc_error(estimate)
+assert normal.sd > world.std()
+quote("priors", true_sd=f"{world.std():.3f}")
+
+# %% [markdown]
+# The average change does about nothing. The fitted $\tau$ is above the true standard deviation,
+# {glue:text}`priors.true_sd`, because a few extreme results can sway a variance.
+#
+# Estimating a prior from many similar problems is called **empirical Bayes**. It is the idea behind
+# {ref}`partial pooling <linear-models>`, with experiments in place of regions. The
+# {ref}`normal-normal model <t-test>` now gives the posterior mean $m$ of any effect:
+#
+# $$
+# \begin{aligned}
+# m &= \mu_0 + w\,(\hat\delta - \mu_0), \\
+# w &= \frac{\tau^2}{\tau^2 + \mathrm{SE}^2}.
+# \end{aligned}
+# $$
+#
+# Moving an estimate towards the centre in this way is called **shrinkage**. To judge it, we run
+# 100,000 future experiments and keep the winners. The prior's `update` takes whole arrays, and returns
+# a posterior for each experiment.
+
+# %%
+future = np.array(run_experiments(100_000))
+win_truth, win_estimate, win_se = future[:, future[1] > 1.96 * future[2]]
+by_normal = normal.update(win_estimate, win_se)
+big = win_estimate > 1
+for name, keep in [("all winners", win_estimate > 0), ("above 1 point", big)]:
+    print(
+        f"{name:13}  raw {win_estimate[keep].mean():.2f}, "
+        f"shrunk {by_normal.mean[keep].mean():.2f}, "
+        f"true {win_truth[keep].mean():.2f}"
+    )
+
+# %% tags=["remove-cell"]
+assert abs(by_normal.mean.mean() / win_truth.mean() - 1) < 0.2
+missed = (win_truth - by_normal.mean)[big]
+assert missed.mean() > 10 * mc_error(missed)
+assert missed.mean() > (win_estimate - win_truth)[big].mean()
+assert np.mean(missed**2) > np.mean((win_estimate - win_truth)[big] ** 2)
+quote(
+    "priors",
+    winners=f"{win_truth.size:,}",
+    big=f"{big.sum()}",
+    too_far=f"{missed.mean() / win_truth[big].mean():.0%}",
+)
+
+# %% [markdown]
+# Averaged over all {glue:text}`priors.winners` winners, the shrunk estimates are much nearer the
+# truth than the raw ones. The {glue:text}`priors.big` winners with estimates above one point fare
+# badly, however. The prior understates them by {glue:text}`priors.too_far`, and we would have done
+# better to leave them alone.
+#
+# The weight $w$ depends only on the standard error, so a huge estimate loses the same fraction as a
+# small one. A normal prior considers effects beyond $4\tau$ almost impossible, and puts such an
+# estimate down to extraordinary luck. In a heavy-tailed world, a large effect is the better
+# explanation.
+#
+# ## A mixture of normals
+#
+# We can allow for two kinds of change. Say that 90% are tweaks, with $\tau_1 = 0.12$, and 10% are bold
+# changes, with $\tau_2 = 0.6$, both centred on zero. Such a prior is a **mixture**, and its normal
+# **components** have weights $\pi_1 = 0.9$ and $\pi_2 = 0.1$.
+#
+# Updating it takes two steps. First we ask which kind of change we have tested. Under component $j$
+# the estimate is normal with variance $\tau_j^2 + \mathrm{SE}^2$. Call its density $f_j$. Bayes' rule
+# gives the new weights:
+#
+# $$
+# \pi_j' = \frac{\pi_j\,f_j(\hat\delta)}{\sum_i \pi_i\,f_i(\hat\delta)}.
+# $$
+#
+# Second, within each component the normal-normal model applies as before, with its own $w_j$. The
+# posterior mean averages their answers:
+#
+# $$
+# m = \sum_j \pi_j'\,w_j\,\hat\delta.
+# $$
+#
+# Let us try a modest estimate and a large one, each with a standard error of 0.2.
+
+# %%
+weights, taus = np.array([0.9, 0.1]), np.array([0.12, 0.6])
+w = taus**2 / (taus**2 + 0.2**2)
+for x in [0.4, 1.2]:
+    joint = weights * stats.norm.pdf(x, 0, np.sqrt(taus**2 + 0.2**2))
+    updated = joint / joint.sum()
+    m = np.sum(updated * w * x)
+    print(f"estimate {x}: P(bold) = {updated[1]:.3f}, posterior mean {m:.2f}")
+
+# %% tags=["remove-cell"]
+two = ab.NormalMixture(weights, means=0, sds=taus)
+assert np.isclose(two.update(1.2, 0.2).mean, m)
+assert m > 0.85 * 1.2
+assert updated[1] > 0.99
+assert two.update(0.4, 0.2).weights[1] < 0.2
+assert two.update(0.4, 0.2).mean < 0.2
+
+# %% [markdown]
+# The modest estimate is probably a lucky tweak, and loses more than half its size. The large one is
+# almost certainly a bold change, and keeps most of it. `ab.NormalMixture(weights, means=0, sds=taus)`
+# is this prior, and its `update` does the same calculation.
+#
+# We made up those weights and widths. `ab.fit_prior` learns from the history instead. It lays out
+# many components around one centre, from very narrow to very wide. Then it repeatedly applies our
+# first step to every past experiment, and takes the averages of the updated weights as the next prior
+# weights. This is the **EM algorithm**, which climbs towards the weights that make the history most
+# likely. A little weight is held back for every width, in case the future has a surprise.
+
+# %%
+prior = ab.fit_prior(estimate, se)
+prior
+
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-priors-shapes", "caption": "One normal is too wide for the many small effects and too narrow for the few large ones. The mixture follows the true distribution much further. The vertical scale is logarithmic, to show the tails."}, "image": {"alt": "Three densities on a logarithmic scale. The true density and the fitted mixture have a sharp peak and long tails. The single normal is an arch that is lower at the centre and plunges at about one point on either side."}}
+STYLES = {
+    "raw": {"color": ab.plot.CLASSICAL, "linestyle": "-."},
+    "one normal": {"color": ab.plot.LINEAR, "linestyle": "--"},
+    "mixture": {"color": ab.plot.BAYES, "linestyle": "-"},
+    "truth": {"color": INK, "linestyle": ":"},
+}
+grid = np.linspace(-1.6, 1.6, 401)
+fig, ax = plt.subplots()
+for name, curve in {
+    "one normal": normal,
+    "mixture": prior,
+    "truth": world,
+}.items():
+    ax.semilogy(grid, curve.pdf(grid), label=name, **STYLES[name])
+ax.set(xlabel="true effect (points)", ylabel="density", ylim=(3e-4, 10))
+ax.yaxis.set_major_formatter("{x:g}")
+ax.minorticks_off()
+ax.legend(loc="upper right")
+plt.show()
+
+# %% tags=["remove-cell"]
+assert normal.pdf(0) < world.pdf(0)
+assert normal.sf(1) < world.sf(1) / 10
+assert 1 / 3 < prior.sf(1) / world.sf(1) < 3
+
+# %% [markdown]
+# The fit saw only noisy estimates, and knew nothing of Student's t. It still finds a sharp peak and
+# long tails ({numref}`fig-priors-shapes`). The spike at the very top is an accident of the fit, since the
+# data can hardly tell apart widths far below the standard errors.
+#
+# A **shrinkage curve** shows what a prior does, by plotting the posterior mean against the estimate.
+# {numref}`fig-priors-shrinkage` adds the curve that the true distribution would give, which no method
+# can beat in mean squared error. The single normal can only draw a straight line. The mixture bends
+# with the true curve, shrinking small estimates hard and large ones gently.
+
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-priors-shrinkage", "caption": "The mixture stays near the best possible shrinkage. One normal shrinks modest estimates too little and large ones too much, above all in a noisy experiment."}, "image": {"alt": "Two panels of posterior mean against estimate, for standard errors of 0.15 and 0.3. The raw estimate is the diagonal and one normal gives a flatter straight line. The curves of the mixture and the true prior start flatter still, then bend up towards the diagonal."}}
+seen, effects = np.linspace(0, 2, 101), np.linspace(-4, 4, 1601)
+fig, panels = plt.subplots(1, 2, figsize=(6.4, 3.7), sharey=True)
+for ax, error in zip(panels, [0.15, 0.3], strict=True):
+    height = world.pdf(effects) * stats.norm.pdf(seen[:, None], effects, error)
+    curves = {
+        "raw": seen,
+        "one normal": normal.update(seen, error).mean,
+        "mixture": prior.update(seen, error).mean,
+        "truth": height @ effects / height.sum(axis=1),
+    }
+    for name, curve in curves.items():
+        label = "true prior" if name == "truth" else name
+        ax.plot(seen, curve, label=label, **STYLES[name])
+    ax.set(title=f"SE = {error} points", xlabel="estimate (points)")
+    off = {name: curve - curves["truth"] for name, curve in curves.items()}
+    assert abs(off["mixture"]).max() < abs(off["one normal"]).max() / 2
+    assert off["one normal"][15] > 0 > off["one normal"][-1]
+panels[0].set_ylabel("posterior mean (points)")
+panels[0].legend(loc="upper left")
+plt.show()
+
+# %% [markdown]
+# ## Is the curse cured?
+#
+# There is a reason to expect a full cure. A posterior mean is the average true effect among
+# experiments that produced these data. Picking winners looks only at the data, so it keeps or drops
+# each such group whole, and cannot change the average within it. If the prior is the distribution that
+# generates the effects, the posterior needs no correction for selection.
+#
+# Our prior is only an estimate of that distribution, so we check it on the future winners. We also
+# measure **coverage**, the share of 95% intervals that contain the true effect. An interval does so
+# when the posterior cdf at the truth lies between 0.025 and 0.975. The raw estimate stands for the
+# flat prior too, whose credible interval is the confidence interval.
+
+# %%
+posteriors = {
+    "raw": ab.Normal(win_estimate, win_se),
+    "one normal": by_normal,
+    "mixture": prior.update(win_estimate, win_se),
+}
+covered = {
+    name: abs(posterior.cdf(win_truth) - 0.5) < 0.475
+    for name, posterior in posteriors.items()
+}
+
+# %% tags=["hide-input"]
+groups = {
+    "All winners": win_estimate > 0,
+    "Below 0.5": win_estimate <= 0.5,
+    "0.5 to 1": (win_estimate > 0.5) & ~big,
+    "Above 1": big,
+}
+table(
+    ["Estimate", "Truth", "Raw", "One normal", "Mixture"],
+    [
+        [label, f"{win_truth[keep].mean():.2f}"]
+        + [
+            f"{post.mean[keep].mean():.2f} ({covered[name][keep].mean():.0%})"
+            for name, post in posteriors.items()
+        ]
+        for label, keep in groups.items()
+    ],
+)
+
+# %% tags=["remove-cell"]
+for keep in groups.values():
+    ratio = posteriors["mixture"].mean[keep].mean() / win_truth[keep].mean()
+    assert abs(ratio - 1) < 0.1
+    assert covered["mixture"][keep].mean() > 0.9 > covered["raw"][keep].mean()
+assert covered["one normal"][big].mean() < 0.6
+quote(
+    "priors",
+    cover_raw=f"{covered['raw'].mean():.0%}",
+    cover_mix=f"{covered['mixture'].mean():.0%}",
+    cover_big=f"{covered['one normal'][big].mean():.0%}",
+    error_all=f"{max(mc_error(c) for c in covered.values()):.1%}",
+    error_big=f"{max(mc_error(c[big]) for c in covered.values()):.1%}",
+)
+
+# %% [markdown]
+# The table gives mean effects in points, with coverage in brackets. The Monte Carlo standard error of
+# the coverage is at most {glue:text}`priors.error_all` in the first row and
+# {glue:text}`priors.error_big` in the last.
+#
+# Confidence intervals cover 95% of all experiments, but only {glue:text}`priors.cover_raw` of the
+# winners. One normal covers just {glue:text}`priors.cover_big` of the biggest. The mixture covers
+# {glue:text}`priors.cover_mix` of the winners, and its mean is within 10% of the truth in every
+# row.
+#
+# Decisions also use probabilities, such as the chance that a gain exceeds 0.3 points. These are
+# **calibrated** if things given a chance of 70% happen 70% of the time, and likewise at other values.
+# {numref}`fig-priors-calibration` groups the winners by the chance that each method gave them, and
+# counts how many really gained that much.
+
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-priors-calibration", "caption": "Among winners, the mixture's probabilities come true about as often as they claim, and the flat prior's are far too hopeful. Each point is a tenth of the winners, with a Monte Carlo standard error under 2%."}, "image": {"alt": "The share of winners whose true effect exceeds 0.3 points, against the probability claimed. The mixture follows the diagonal. One normal lies below it, and the flat prior far below it."}}
+fig, ax = plt.subplots(figsize=(6.4, 4))
+ax.plot([0, 100], [0, 100], label="calibrated", **STYLES["truth"])
+worst = {}
+for (name, post), marker in zip(posteriors.items(), "^so", strict=True):
+    chance = post.sf(0.3)
+    tenths = np.array_split(np.argsort(chance), 10)
+    claimed = np.array([100 * chance[i].mean() for i in tenths])
+    happened = np.array([100 * np.mean(win_truth[i] > 0.3) for i in tenths])
+    label = "raw (flat prior)" if name == "raw" else name
+    ax.plot(claimed, happened, marker=marker, label=label, **STYLES[name])
+    worst[name] = abs(claimed - happened).max()
+ax.set(
+    xlabel="claimed probability of a gain above 0.3 points (%)",
+    ylabel="share with such a gain (%)",
+)
+ax.legend(loc="upper left", handlelength=3)
+plt.show()
+
+# %% tags=["remove-cell"]
+assert 0.5 / np.sqrt(len(tenths[-1])) < 0.02
+assert worst["mixture"] < worst["one normal"] < worst["raw"]
+assert worst["mixture"] < 10
+assert worst["raw"] > 30
+
+# %% [markdown]
+# The mixture stays close to the diagonal. The flat prior is too hopeful throughout, and this single
+# normal lies between the two.
+#
+# ### Is every estimate now unbiased?
+#
+# It is tempting to conclude that shrinkage removes the bias from each experiment. The promise is
+# narrower: it holds on average over effects like those in the history. Fix the true effect at an
+# unusually good 0.6 points, and repeat that one experiment many times, keeping every result.
+
+# %%
+repeats = rng.normal(0.6, 0.2, 10_000)
+shrunk = prior.update(repeats, 0.2)
+inside = abs(shrunk.cdf(0.6) - 0.5) < 0.475
+print(f"raw {repeats.mean():.2f}, shrunk {shrunk.mean.mean():.2f}")
+print(f"coverage of the credible interval: {inside.mean():.0%}")
+
+# %% tags=["remove-cell"]
+assert abs(repeats.mean() - 0.6) < 3 * mc_error(repeats)
+assert shrunk.mean.mean() < 0.45
+assert inside.mean() < 0.8
+
+# %% [markdown]
+# Here the raw estimate is right on average. The shrunk one is too low, and its interval misses far
+# more than 5% of the time. We accept this cost because, in this shop, a lucky small effect is more
+# common than a true 0.6. If you knew beforehand that a change was unlike the usual ones, give it a
+# prior from a more fitting history.
+#
+# ## Checking a prior without the truth
+#
+# A real history has no column of true effects. We can still test a prior, by splitting each
+# experiment's visitors at random into two halves. Pick the winners and predict their effects from the
+# first half. The second, **held-out** half played no part in the selection, so it measures those
+# effects without bias.
+#
+# Each half has a standard error of $\sqrt 2\,\mathrm{SE}$, and the two estimates average to the full
+# one. Adding and subtracting the same normal noise simulates such a split. We learn the priors on the
+# even-numbered experiments to predict the odd ones, and then swap, so that no prior is tested on its
+# own data.
+
+# %%
+noise = rng.normal(0, se)
+first, second, half_se = estimate + noise, estimate - noise, np.sqrt(2) * se
+odd = np.arange(1000) % 2 == 1
+predicted = {"raw": first}
+for name, fit in [("one normal", fit_normal), ("mixture", ab.fit_prior)]:
+    predicted[name] = np.empty(1000)
+    for test in (odd, ~odd):
+        learned = fit(first[~test], half_se[~test])
+        predicted[name][test] = learned.update(first[test], half_se[test]).mean
+
+# %% [markdown]
+# Halves produce fewer winners, so we also count the significant wins for A, and measure each effect
+# in favour of whichever arm won.
+
+# %%
+picked = abs(first) > 1.96 * half_se
+side = np.sign(first[picked])
+held_out = side * second[picked]
+print(f"held out:   {held_out.mean():.2f} (SE {stats.sem(held_out):.2f})")
+for name, values in predicted.items():
+    print(f"{name + ':':11} {np.mean(side * values[picked]):.2f}")
+
+# %% tags=["remove-cell"]
+assert abs(np.corrcoef(first - truth, second - truth)[0, 1]) < 3 / np.sqrt(1000)
+for name, values in predicted.items():
+    miss = side * values[picked] - held_out
+    assert (abs(miss.mean()) > 2 * mc_error(miss)) == (name == "raw")
+quote(
+    "priors",
+    picked=f"{picked.sum()}",
+    held_ratio=f"{np.mean(side * first[picked]) / held_out.mean():.1f}",
+)
+
+# %% [markdown]
+# For these {glue:text}`priors.picked` winners, the raw estimates are {glue:text}`priors.held_ratio`
+# times the held-out mean, so we have exposed the curse without using the truth. Both priors agree
+# with the held-out mean within its noise. One average over so few winners cannot choose between them,
+# and Exercise 2 tries a sharper comparison. The {ref}`validation page <validation>` reports this
+# check on real experiments, from the Upworthy archive of headline tests.
+#
+# ## The search box, three ways
+#
+# The new experiment has 20,000 visitors per arm, and its counts are illustrative. A prior must be in
+# the same units as the effect, so we record a purchase as 100 and no purchase as 0. Differences in
+# means are then in points. The two-group tests in `abnotes` take the learned prior as `prior=`.
+
+# %%
+a = np.repeat([100, 0], [1000, 19_000])
+b = np.repeat([100, 0], [1100, 18_900])
+result = ab.t_test(b, a, prior=prior)
+saw_b = np.repeat([0, 1], 20_000)
+slope = ab.linear_model(np.concatenate([a, b]), {"B": saw_b})["B"]
+flat, informed = ab.t_test(b, a).posterior, result.posterior
+
+# %% tags=["hide-input"]
+tail = result.pvalue / 2
+assert np.isclose(slope.effect, result.effect)
+assert result.pvalue < 0.05
+assert np.isclose(slope.standard_error, result.standard_error)
+assert max(abs(slope.pvalue / 2 - tail), abs(flat.cdf(0) - tail)) < 1e-5
+
+
+def view(name, effect, interval, own_tail, match):
+    ends = "{:.2f} to {:.2f}".format(*interval)
+    gap = abs(own_tail - tail)
+    return [
+        name,
+        f"{effect:.2f} ({ends})",
+        f"{own_tail:.4f}",
+        match.format(gap),
+    ]
+
+
+near = "approximate: gap {:.0e}"
+table(
+    ["View", "Effect (95% interval)", "Tail", "Match"],
+    [
+        view("Welch's t-test", result.effect, result.ci, tail, "the reference"),
+        view("Linear model", slope.effect, slope.ci, slope.pvalue / 2, near),
+        view("Flat prior", flat.mean, flat.interval(), flat.cdf(0), near),
+        view(
+            "Learned prior",
+            informed.mean,
+            informed.interval(),
+            informed.cdf(0),
+            "none: gap {:.3f}",
+        ),
+    ],
+)
+
+# %% tags=["remove-cell"]
+assert informed.mean < result.effect / 2
+assert informed.prob_greater > 0.85
+assert informed.interval()[0] < 0 < flat.interval()[0]
+quote(
+    "priors",
+    gain=f"{informed.mean:.2f}",
+    better=f"{informed.prob_greater:.0%}",
+)
+
+# %% [markdown]
+# The first two rows have confidence intervals and one-sided p-values. The last two have credible
+# intervals and $P(\delta \le 0 \mid \text{data})$. The test, the linear model and the flat prior agree,
+# so all three share the curse. With the history taken into account, B is still probably better
+# ({glue:text}`priors.better`), but we expect a gain of only {glue:text}`priors.gain` points.
+#
+# The shop has a million visitors a year and earns €20 on an order, so one point is worth €200,000 a
+# year. The fee is €60,000 a year, which gives the break-even gain of 0.3 points.
+
+# %%
+for name, posterior in [("flat", flat), ("learned", informed)]:
+    net = 200_000 * posterior.mean - 60_000
+    print(
+        f"{name:7} prior: P(covers the fee) = {1 - posterior.cdf(0.3):.2f}, "
+        f"expected net {round(net, -3):+,.0f} euros a year"
+    )
+
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-priors-decision", "caption": "The history moves most of the posterior below the break-even gain. The hatched areas are the probabilities that the search box covers its fee."}, "image": {"alt": "Two posterior densities, one above the other, each hatched to the right of 0.3 points. The flat-prior posterior is centred on 0.5 and mostly hatched. The learned-prior posterior peaks nearer zero and is hatched only in its right tail."}}
+fig, panels = plt.subplots(2, 1, figsize=(6.4, 4.4), sharex=True, sharey=True)
+for ax, posterior, name, color in [
+    (panels[0], flat, "Flat prior", ab.plot.CLASSICAL),
+    (panels[1], informed, "Learned prior", ab.plot.BAYES),
+]:
+    pays = 1 - posterior.cdf(0.3)
+    ab.plot.density(posterior, span=(-0.4, 1.3), ax=ax, color=color)
+    ab.plot.shade(posterior, low=0.3, ax=ax, color=color, hatch="////")
+    ab.plot.mark(0.3, "break-even", ax=ax)
+    ax.text(0.8, 1.5, f"covers the fee: {pays:.2f}", color=color)
+    ax.set_title(name)
+    assert np.isclose(ab.plot.shaded_area(ax, color), pays, rtol=1e-3)
+panels[1].set_xlabel("true effect (points)")
+plt.show()
+
+# %% tags=["remove-cell"]
+assert informed.mean < 0.3 < flat.mean
+assert flat.cdf(0.3) < 0.5 < informed.cdf(0.3)
+quote("priors", worth=f"{round(200_000 * informed.mean, -3):,.0f}")
+
+# %% [markdown]
+# The history reverses the decision ({numref}`fig-priors-decision`). The spike near zero comes from
+# the prior, and stands for the chance that the box does next to nothing.
+#
+# **The shop should not buy the
+# search box at this price.** On present evidence it is worth about €{glue:text}`priors.worth` a year,
+# so the shop can offer less than that, or ask for a longer trial (Exercise 4).
+#
+# ## When the history misleads
+#
+# ### A history of winners only
+#
+# Successes get written up, and failures are often forgotten. Suppose that only the winners had
+# reached the shop's records. We fit a prior to them, and show it the search box and an experiment
+# that ended in a dead heat.
+
+# %%
+rosy = ab.fit_prior(estimate[won], se[won])
+for name, x in [("search box", 0.5), ("dead heat", 0.0)]:
+    after = rosy.update(x, result.standard_error)
+    print(f"{name}: mean {after.mean:.2f}, P(B is better) = {after.sf(0):.3f}")
+
+# %% tags=["remove-cell"]
+assert rosy.update(0.5, result.standard_error).mean > 0.3
+assert after.sf(0) > 0.9
+quote("priors", rosy=f"{rosy.mean:.2f}")
+
+# %% [markdown]
+# This prior believes that the average change gains {glue:text}`priors.rosy` points. It would buy the
+# search box, and it is confident even about the dead heat. Selection does no harm after a sound prior
+# has been learned, but the history that teaches it must include every valid experiment, whatever the
+# result.
+#
+# ### Effects that go with their standard errors
+#
+# We have also assumed that one prior suits every experiment, whatever its standard error. That can
+# fail when a history mixes metrics of different sizes. A button that 30% of visitors click can move
+# by more points than one that 1% click, and its rate has a larger standard error too.
+#
+# We simulate a second shop with such baseline rates, and 20,000 visitors per arm. Its effects are
+# proportional to the baseline, and match the first shop's at a baseline of 5%.
+
+# %%
+base = 30 ** rng.uniform(size=200_000)  # from 1% to 30%
+truth_2 = base * world.rvs(200_000, random_state=rng) / 5
+se_2 = np.sqrt(2 * base * (100 - base) / 20_000)
+estimate_2 = rng.normal(truth_2, se_2)
+
+# %% [markdown]
+# We learn from the first 5,000 experiments, once in points and once on a **relative scale**, where each
+# estimate and its standard error are divided by the baseline. Multiplying back returns the prediction
+# to points. We judge both on the winners among the remaining experiments.
+
+# %%
+judged = (np.arange(200_000) >= 5000) & (estimate_2 > 1.96 * se_2)
+in_points = {}
+for name, unit in [("points", np.ones_like(base)), ("relative", base)]:
+    x, error = estimate_2 / unit, se_2 / unit
+    learned = ab.fit_prior(x[:5000], error[:5000])
+    in_points[name] = (
+        unit[judged] * learned.update(x[judged], error[judged]).mean
+    )
+
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-priors-relative", "caption": "A prior in points overstates the winners at low baselines and understates those at high ones. A prior on the relative scale suits them all. Bars reach two Monte Carlo standard errors either way, and leave out the error in the fitted priors."}, "image": {"alt": "Predicted over true effect for winners in three bands of baseline rate. The prior in points starts well above one and ends below it. The relative prior stays close to one in every band."}}
+bands = [np.digitize(base[judged], [3, 10]) == i for i in range(3)]
+fig, ax = plt.subplots()
+ax.axhline(1, linewidth=1, **STYLES["truth"])
+ratios = {}
+for name, label, color, marker, shift in [
+    ("points", "prior in points", ab.plot.CONTROL, "s--", -0.03),
+    ("relative", "relative prior", ab.plot.BAYES, "o-", 0.03),
+]:
+    pairs = [(in_points[name][keep], truth_2[judged][keep]) for keep in bands]
+    ratios[name] = np.array([said.mean() / real.mean() for said, real in pairs])
+    bars = [
+        2 * stats.sem(said - r * real) / real.mean()
+        for r, (said, real) in zip(ratios[name], pairs, strict=True)
+    ]
+    at = np.arange(3) + shift
+    ax.errorbar(at, ratios[name], bars, fmt=marker, color=color, label=label)
+ax.set_xticks(range(3), ["1% to 3%", "3% to 10%", "10% to 30%"])
+ax.set(xlabel="baseline rate", ylabel="predicted ÷ true effect")
+ax.legend(handlelength=3)
+plt.show()
+
+# %% tags=["remove-cell"]
+assert ratios["points"][0] > 1.3
+assert ratios["points"][2] < 0.9
+assert np.all(abs(ratios["relative"] - 1) < 0.1)
+quote(
+    "priors",
+    low_base=f"{ratios['points'][0]:.1f}",
+    high_base=f"{ratios['points'][2]:.2f}",
+)
+
+# %% [markdown]
+# The prior in points predicts {glue:text}`priors.low_base` times the truth for winners with low
+# baselines, and {glue:text}`priors.high_base` times for those with high ones
+# ({numref}`fig-priors-relative`). The relative prior is within 10% of the truth in every band,
+# because on its scale the effects really do share one distribution. In practice, take the baseline from earlier traffic or from both arms
+# together, since the control's own rate shares its noise with the estimate.
+#
+# No change of scale will help if teams give their boldest ideas the smallest samples, or if the easy
+# gains ran out years ago. Run the held-out check separately for precise and noisy experiments, and
+# for old and recent ones. Where the groups differ, fit a prior to each.
+#
+# ## Summary
+#
+# - Winners are selected partly for their luck. Their estimates are too large and their confidence
+#   intervals cover too seldom, and a flat prior shares both faults.
+# - Past estimates and standard errors are enough to learn a prior. If it matches the distribution of
+#   true effects, its posteriors stay calibrated among winners.
+# - With heavy-tailed effects, one normal shrinks big winners too far. The mixture from `ab.fit_prior`
+#   shrinks modest estimates hard and large ones gently.
+# - The correction is right on average over experiments like the past ones. It understates an
+#   unusually large true effect.
+# - Learn from every valid experiment, on a scale where effects are comparable, and check the prior on
+#   held-out halves.
+#
+# A sound prior also protects against selecting *when* to stop, as
+# {ref}`the chapter on stopping early <stopping-early>` shows. For a limit on false winners that needs
+# no history, see {ref}`peeking safely <peeking>`.
+#
+# ## Exercises
+#
+# **Exercise 1.** The finance team asks what all the winners in the history were worth together,
+# assuming that their effects add. Compare the raw total, the shrunk total and the truth. Add the
+# posterior variances to get a standard deviation for the total.
+
+# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
+past = prior.update(estimate[won], se[won])
+total, sd = past.mean.sum(), np.sqrt(np.sum(past.spread**2))
+print(f"raw:    {estimate[won].sum():.1f} points")
+print(f"shrunk: {total:.1f} points (sd {sd:.1f})")
+print(f"true:   {truth[won].sum():.1f} points")
+assert abs(total - truth[won].sum()) < 2 * sd
+assert estimate[won].sum() - truth[won].sum() > 5 * sd
+
+# %% [markdown]
+# :::{dropdown} What it shows
+# The shrunk total is within two standard deviations of the truth, and the raw total is far above it.
+# Adding many winners averages away their noise but keeps their bias. Our standard deviation is
+# somewhat too small, because it treats the prior as known, and an error in the prior moves all the
+# winners together.
+# :::
+#
+# **Exercise 2.** `prior.log_evidence(estimate, se)` is the log of the density that a prior gave to an
+# estimate before seeing it. Learn both priors on half of the history, score them on the other half,
+# and swap. Which predicts better?
+
+# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
+lead = np.zeros(1000)
+for test in (odd, ~odd):
+    for sign, fit in [(1, ab.fit_prior), (-1, fit_normal)]:
+        learned = fit(estimate[~test], se[~test])
+        lead[test] += sign * learned.log_evidence(estimate[test], se[test])
+print(f"the mixture's lead: {lead.mean():.3f} (SE {stats.sem(lead):.3f})")
+assert lead.mean() > 2 * stats.sem(lead)
+assert np.sort(lead)[-5:].sum() > lead.sum() / 2
+
+# %% [markdown]
+# :::{dropdown} What it shows
+# The mixture gives the unseen estimates a higher log density on average. This score uses every
+# experiment, and needs only estimates and standard errors, so it works when the visitors' records are
+# gone. Its standard error is rough, since a few extreme experiments supply much of the lead.
+# :::
+#
+# **Exercise 3.** Few teams have a thousand experiments. Learn both priors from histories of 20, 100 and
+# 500, thirty times each, and find the root mean squared error of their predictions for the future
+# winners.
+
+# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
+real, x, error = win_truth[:2000], win_estimate[:2000], win_se[:2000]
+raw_error = np.sqrt(np.mean((x - real) ** 2))
+print(f"raw estimates: {raw_error:.2f} points")
+for count in [20, 100, 500]:
+    histories = [run_experiments(count)[1:] for _ in range(30)]
+    scores = []
+    for fit in (fit_normal, ab.fit_prior):
+        misses = [fit(*h).update(x, error).mean - real for h in histories]
+        scores.append(np.sqrt(np.mean(np.square(misses))))
+    one, mixed = scores
+    print(f"history of {count:3}: one normal {one:.2f}, mixture {mixed:.2f}")
+    assert mixed < min(one, raw_error)
+
+# %% [markdown]
+# :::{dropdown} What it shows
+# On average, even 20 experiments give a mixture that beats the raw estimates, and longer histories
+# add only a little. One normal does worse than the mixture at every length. Its $\tau$ depends heavily on whether the
+# history happens to include a large effect, and when $\tau$ comes out near zero it shrinks every
+# winner to almost nothing.
+# :::
+#
+# **Exercise 4.** The supplier agrees to a longer trial. Suppose that the rates stay at 5.0% and 5.5%
+# as it grows. At roughly what size does the expected gain pass the break-even 0.3 points?
+
+# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
+sizes = np.array([20_000, 30_000, 40_000, 80_000, 160_000])
+longer = prior.update(0.5, result.standard_error * np.sqrt(20_000 / sizes))
+for n, gain, pays in zip(sizes, longer.mean, longer.sf(0.3), strict=True):
+    print(f"{n:7,} per arm: gain {gain:.2f}, P(covers the fee) = {pays:.2f}")
+assert longer.mean[1] < 0.3 < longer.mean[2]
+assert np.all(np.diff(longer.mean) > 0)
+
+# %% [markdown]
+# :::{dropdown} What it shows
+# About twice the present sample would tip the decision, and with more data the prior washes out. But
+# the lead is unlikely to hold. Our best forecast for the new visitors is today's posterior mean, which
+# is less than half of the observed lead.
+# :::
