@@ -8,10 +8,12 @@ READY := $(VENV)/.installed
 ONLY ?=
 CHAPTERS := $(wildcard notebooks/$(ONLY)*.py)
 
+SPARK := pyspark==4.3.0
+
 # Tests and notebooks run one to a core, so BLAS threads would only compete.
 export OPENBLAS_NUM_THREADS ?= 1
 
-.PHONY: book test lint notebooks lab bench requirements clean
+.PHONY: book test test-spark lint notebooks lab bench requirements clean
 
 book: $(READY)
 	$(BIN)/jupyter-book build . --all --warningiserror --nitpick --keep-going
@@ -19,6 +21,11 @@ book: $(READY)
 test: $(READY)
 	$(BIN)/pytest -q -n auto
 	$(BIN)/pytest -q -n auto --dist loadscope --nbval --nbval-current-env $(CHAPTERS:.py=.ipynb)
+
+# Needs Java 17 or later. PySpark is large, so only this target installs it.
+test-spark: $(READY)
+	$(BIN)/python -m pip install --quiet --constraint requirements.txt $(SPARK)
+	$(BIN)/pytest -q -m spark tests
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -8,7 +8,29 @@ parts:
       - file: notebooks/02_t_test
       - file: notebooks/03_chi2_test
       - file: notebooks/04_u_test
+      - file: notebooks/05_stopping_early
+  - caption: II. The GLM view
+    numbered: 1
+    chapters:
+      - file: notebooks/06_t_test_as_glm
+      - file: notebooks/07_every_test_is_linear
+  - caption: III. Business cases
+    numbered: 1
+    chapters:
+      - file: notebooks/08_scores_and_play_time
+      - file: notebooks/09_click_rates_and_tables
+      - file: notebooks/10_many_variants
+      - file: notebooks/11_skewed_revenue
+      - file: notebooks/12_two_models
+  - caption: IV. Running an experiment
+    numbered: 1
+    chapters:
+      - file: notebooks/13_planning
+      - file: notebooks/14_peeking_safely
+      - file: notebooks/15_learned_priors
   - caption: Reference
     chapters:
+      - file: notebooks/17_which_test
       - file: book/api
+      - file: book/validation
       - file: book/sources

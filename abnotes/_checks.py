@@ -42,6 +42,8 @@ def number(name: str, value: Any) -> float:
 def numbers(name: str, value: Any) -> Real:
     """One finite number, or a NumPy array of them for many experiments at once."""
     if not isinstance(value, np.ndarray):
+        if isinstance(value, list):
+            raise TypeError(f"{name}={show(value)} must be a number, or for a batch a NumPy array.")
         return number(name, value)
     if value.ndim == 0:
         return number(name, value.item())
@@ -70,6 +72,18 @@ def counts(name: str, value: Any, least: int = 0) -> Real:
     if not every(value >= least):
         require(name, value, value >= least, f"must be at least {least}")
     return value
+
+
+def per_arm(name: str, value: Any) -> tuple[int, int]:
+    """The sizes of the treatment and the control, from one size for both or from a pair."""
+    sizes = list(value) if np.ndim(value) else [value] * 2
+    if len(sizes) != 2:
+        raise ValueError(
+            f"{name}={show(value)} must be one size, or the pair (treatment, control)."
+        )
+    return counts(name, number(name, sizes[0]), least=2), counts(
+        name, number(name, sizes[1]), least=2
+    )
 
 
 def probability(name: str, value: Any) -> float:

@@ -138,6 +138,10 @@ class EffectPrior(Distribution):
     def log_evidence(self, estimate: Real, standard_error: Real) -> Real:
         """The log density of such an estimate, averaged over this prior."""
 
+    @abstractmethod
+    def rvs(self, size: int, random_state: Any = None) -> Array:
+        """Effects drawn at random from this prior."""
+
 
 @dataclass(frozen=True)
 class Normal(EffectPrior):
@@ -169,6 +173,9 @@ class Normal(EffectPrior):
 
     def log_evidence(self, estimate: Real, standard_error: Real) -> Real:
         return normal_log_density(estimate - self.mean, np.hypot(self.sd, standard_error))
+
+    def rvs(self, size: int, random_state: Any = None) -> Array:
+        return np.random.default_rng(random_state).normal(self.mean, self.sd, size)
 
     @property
     def spread(self) -> Real:

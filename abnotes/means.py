@@ -210,6 +210,35 @@ def z_test(
     )
 
 
+def cautious_t_test(
+    first: Summary, second: Summary, level: float, prior: EffectPrior | None
+) -> Result:
+    """Welch's test, with the pooled standard error in its place whenever that is larger.
+
+    With skewed data, a small arm that happens to miss the large values has both a low mean and
+    a low variance, and Welch's test mistakes that for a sure loss. The pooled error borrows the
+    large arm's variance. For arms of one size the two errors are equal.
+    """
+    errors = max(_errors(first, second), pooled_errors(first, second), key=lambda e: math.hypot(*e))
+    twin = StudentT(welch_df(first, second), first.mean - second.mean, math.hypot(*errors))
+    return from_estimate(
+        twin.mean,
+        twin.scale,
+        twin.df,
+        null=0.0,
+        alternative="two-sided",
+        level=level,
+        prior=prior,
+        twin=(twin, "flat on the effect"),
+        method="t-test with the larger of Welch's and the pooled standard error",
+        estimand=_DIFFERENCE,
+        sizes=(first.n, second.n),
+        treatment=first,
+        control=second,
+        _lift=partial(fieller, twin, second.mean, errors, second.n - 1, level, "two-sided"),
+    )
+
+
 def _known(sigma: Any, groups: int) -> list[float]:
     sds = list(sigma) if np.ndim(sigma) else [sigma] * groups
     if len(sds) != groups:

@@ -28,6 +28,8 @@ class Posterior(_text.Printable):
         The value that ``prob_greater`` and the losses measure the effect against.
     prior
         The prior, in words.
+    higher_is_better
+        False swaps the two losses. Only the rows of a report set it.
 
     Examples
     --------
@@ -41,6 +43,7 @@ class Posterior(_text.Printable):
     distribution: Distribution
     null: float
     prior: str
+    higher_is_better: bool = True
 
     @cached_property
     def prob_greater(self) -> Real:
@@ -55,12 +58,15 @@ class Posterior(_text.Printable):
     @cached_property
     def loss_if_treatment(self) -> Real:
         """The expected loss from choosing the treatment, E[max(null − effect, 0)]."""
-        return self.distribution.shortfall(self.null)
+        return self._loss(below=self.higher_is_better)
 
     @cached_property
     def loss_if_control(self) -> Real:
         """The expected loss from keeping the control, E[max(effect − null, 0)]."""
-        return self.distribution.excess(self.null)
+        return self._loss(below=not self.higher_is_better)
+
+    def _loss(self, *, below: bool) -> Real:
+        return (self.distribution.shortfall if below else self.distribution.excess)(self.null)
 
     def interval(self, level: float = 0.95) -> Interval:
         """The credible interval with equal tails."""
@@ -122,7 +128,9 @@ def check_prior(prior: object, *, rates: bool = False) -> None:
     if prior is None or isinstance(prior, EffectPrior) or (rates and isinstance(prior, Beta)):
         return
     kinds = "Beta(a, b) on each rate, or " if rates else ""
-    raise TypeError(f"prior={_checks.show(prior)} must be {kinds}Normal(mean, sd) on the effect.")
+    raise TypeError(
+        f"prior={_checks.show(prior)} must be {kinds}Normal or fit_prior's mixture on the effect."
+    )
 
 
 def updated(prior: EffectPrior, effect: Real, standard_error: Real, null: float) -> Posterior:

@@ -497,7 +497,9 @@ plt.show()
 # {ref}`skewed revenue <skewed-revenue>`, where 5% of users pay a log-normal amount.
 #
 # Beside the shortcut we run the rule that `ab.monitor` uses. It computes both Welch's statistic and
-# the pooled one, and converts each, through its t distribution, to the $z$ with the same tail area.
+# the pooled one, and converts each, through a t distribution, to the $z$ with the same tail area. It
+# uses three quarters of each test's degrees of freedom, because an estimated variance also makes
+# successive looks less alike than the boundaries assume.
 # Both must cross.
 
 # %% tags=["hide-input"] mystnb={"figure": {"name": "fig-peeking-welch", "caption": "False winners in 20,000 simulated A/A tests of each design. Plugging in Welch's standard error breaks the 5% promise, and requiring both statistics to cross brings the rate down to about 5% or less."}, "image": {"alt": "Paired horizontal bars for three designs under each of the two monitors. The hatched bars for Welch's standard error alone all pass a dotted line at 5%, most by a long way. The solid bars for the rule that both statistics must cross end close to the line or well before it."}}
@@ -569,12 +571,11 @@ plt.show()
 # %% tags=["remove-cell"]
 noise = np.sqrt(0.05 * 0.95 / repeats)
 assert np.all(broken[..., 0] > 0.05 + 3 * noise)
-assert broken[..., 1].argmax() == 0
-assert np.all(broken[..., 1].ravel()[1:] < 0.05)
+assert np.all(broken[..., 1] < 0.05 + 2 * noise)
 assert broken[0, 2, 1] < 0.01
 assert min(blames_a[2:]) > 0.85
 
-# The worst case again, with twenty times as many experiments.
+# The smallest design again, with twenty times as many experiments.
 few = np.arange(2, 21)
 c, wrong = boundary("group_sequential", few, few, (20, 20), 0.05), 0
 for _ in range(20):
@@ -584,7 +585,7 @@ for _ in range(20):
     b, a = (ab.Summary(few, x.mean[near], x.sd[near]) for x in (b, a))
     wrong += (np.abs(cautious_z(b, a)) > c).any(axis=1).sum()
 worst = wrong / (20 * repeats)
-assert worst > 0.05 + 3 * noise / np.sqrt(20)
+assert worst < 0.05 - 3 * noise / np.sqrt(20)
 assert abs(worst - broken[0, 0, 1]) < 3 * noise
 quote(
     "peeking",
@@ -599,9 +600,9 @@ quote(
 # %% [markdown]
 # In {numref}`fig-peeking-welch` the shortcut names a false winner in {glue:text}`peeking.welch_low`
 # to {glue:text}`peeking.welch_high` of experiments. With both statistics the worst case is
-# {glue:text}`peeking.both_high`, for the group-sequential monitor at 20 per arm. A small excess
-# is real: 400,000 more experiments put the rate at {glue:text}`peeking.worst`, with a Monte Carlo
-# error of {glue:text}`peeking.worst_error` points.
+# {glue:text}`peeking.both_high`. The closest call is the group-sequential monitor at 20 per arm,
+# so we ran 400,000 more experiments of that design. They put the rate at
+# {glue:text}`peeking.worst`, with a Monte Carlo error of {glue:text}`peeking.worst_error` points.
 #
 # With 20 per arm the fault lies mostly in the heavy tails of t, which the conversion to $z$ allows
 # for. In the unequal designs most of the shortcut's false winners are A. At a 2% rate, B's first 50

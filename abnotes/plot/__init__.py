@@ -15,6 +15,8 @@ from abnotes.plot.curves import (
     shade,
     shaded_area,
 )
+from abnotes.plot.looks import monitoring
+from abnotes.plot.reports import forest
 from abnotes.plot.tails import p_value, posterior, twins
 
 __all__ = [
@@ -24,7 +26,9 @@ __all__ = [
     "LINEAR",
     "TREATMENT",
     "density",
+    "forest",
     "mark",
+    "monitoring",
     "p_value",
     "posterior",
     "shade",

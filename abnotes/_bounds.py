@@ -1,0 +1,81 @@
+"""Boundaries for a z statistic that is looked at more than once."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+from scipy import special
+
+from abnotes._numeric import Array, solve
+
+CLOSEST = 0.001  # a look that adds less than this share of information is folded into the next
+_NEGLIGIBLE = 1e-10  # of α: so little that the overlap between looks need not be worked out
+_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(6)
+
+
+def anytime(information: Array, alpha: float) -> Array:
+    """The boundary of Robbins's normal mixture, at each share of the planned information.
+
+    Under the null hypothesis, the Bayes factor for a normal prior on the effect is a martingale
+    with mean 1. By Ville's inequality it ever reaches 1/α with probability at most α. The prior's
+    width is the one that makes the boundary lowest at the planned size.
+    """
+    best = -special.lambertw(-(alpha**2) / math.e, -1).real - 1
+    ratio = best * information
+    return np.sqrt((1 + 1 / ratio) * (np.log1p(ratio) - 2 * math.log(alpha)))  # type: ignore[no-any-return]
+
+
+@lru_cache(maxsize=32)
+def group_sequential(
+    information: tuple[float, ...], progress: tuple[float, ...], alpha: float
+) -> tuple[float, ...]:
+    """Lan and DeMets's boundary with O'Brien–Fleming spending; infinite at a look with no say.
+
+    ``progress`` is each look's share of the plan, and sets how much of α/2 each side may have
+    spent. The running sum z·√information is a random walk. Its distribution among the paths that
+    have not yet stopped is carried from look to look on a quadrature grid.
+    """
+    z = -special.ndtri(alpha / 4)
+    allowed = 2 * special.ndtr(-z / np.sqrt(np.minimum(progress, 1)))
+    bounds = [math.inf] * len(information)
+    walk, spent, before = None, 0.0, 0.0
+    for look, (now, share) in enumerate(zip(information, progress, strict=True)):
+        if now < before * (1 + CLOSEST):
+            if share < 1:
+                continue
+            now = before * (1 + CLOSEST)  # the last look must count; this errs towards caution
+        alone = -float(special.ndtri(allowed[look] - spent))  # right if no path had stopped
+        bounds[look] = alone
+        if walk is not None or allowed[look] > _NEGLIGIBLE * alpha:
+            step = math.sqrt(now - before if walk else now)
+            sums, mass = _survivors(*walk, step) if walk else (np.zeros(1), np.ones(1))
+            edge = _edge(sums, mass, step, alone, alone * math.sqrt(now))
+            bounds[look], walk = edge / math.sqrt(now), (sums, mass, step, edge)
+        spent, before = allowed[look], now
+        if share >= 1:
+            break
+    return tuple(bounds)
+
+
+def _edge(sums: Array, mass: Array, step: float, z: float, start: float) -> float:
+    """The level that the walk's next step exceeds as often as a normal variable exceeds ``z``."""
+
+    def rarity(edge: float) -> float:
+        return -float(special.ndtri(max(special.ndtr((sums - edge) / step) @ mass, 1e-300)))
+
+    return solve(rarity, z, start, step)
+
+
+def _survivors(
+    sums: Array, mass: Array, step: float, edge: float, next_step: float
+) -> tuple[Array, Array]:
+    """Nodes within ±``edge`` after one more step, and the probability that each stands for."""
+    panels = math.ceil(edge / min(step, next_step))
+    half = edge / panels
+    nodes = (np.linspace(half - edge, edge - half, panels)[:, None] + half * _NODES).ravel()
+    # Only the earlier nodes within nine steps of a new one can reach it.
+    first, last = (sums.searchsorted(nodes + side * 9 * step) for side in (-1, 1))
+    width = max(int((last - first).max()), 1)
+    near = np.minimum(first, sums.size - width)[:, None] + np.arange(width)
+    density = (np.exp(-(((nodes[:, None] - sums[near]) / step) ** 2) / 2) * mass[near]).sum(axis=1)
+    return nodes, density * np.tile(_WEIGHTS, panels) * half / (step * math.sqrt(2 * math.pi))

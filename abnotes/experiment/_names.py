@@ -1,0 +1,102 @@
+"""Matching the names of columns and arms as people type them: in any case, with stray spaces."""
+
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
+from numbers import Real
+from typing import Any
+
+from abnotes._checks import show
+
+MOST_ARMS = 100
+_NO_ARM = {"na", "n/a", "#n/a", "nan", "null"}  # "none" is a fair name for a control
+_TOTALS = {"total", "totals", "grand total", "subtotal", "sum", "average", "mean", "all"}
+
+
+def key(name: Any) -> str:
+    """What two spellings of one name share. A missing name gives the empty string."""
+    if name is None or name != name:
+        return ""
+    if isinstance(name, Real) and not isinstance(name, bool) and name % 1 == 0:
+        return str(int(name))  # type: ignore[call-overload]
+    return " ".join(str(name).split()).casefold()
+
+
+def find(wanted: Any, names: Iterable[Any], kind: str) -> Any:
+    """The one name that ``wanted`` means. The error lists the names that do exist."""
+    names = list(names)
+    if wanted in names:
+        return names[names.index(wanted)]
+    matches = [name for name in names if key(name) == key(wanted)]
+    if len(matches) == 1:
+        return matches[0]
+    if matches:
+        raise ValueError(f"{kind} {show(wanted)} could be any of {matches}; spell it exactly.")
+    close = get_close_matches(key(wanted), map(key, names), n=1)
+    hint = "".join(f" Did you mean {show(name)}?" for name in names if key(name) in close)
+    raise ValueError(f"There is no {kind} {show(wanted)}; there are {listed(names)}.{hint}")
+
+
+def listed(names: list[Any]) -> str:
+    """Names for a message, cut short if there are very many."""
+    return ", ".join(map(show, names[:60])) + (f" and {len(names) - 60} more" * (len(names) > 60))
+
+
+def in_order(arms: Iterable[Any]) -> list[Any]:
+    """Arms sorted by name, with 2 before 10."""
+    return sorted(arms, key=lambda arm: (len(key(arm)) * key(arm).isdecimal(), key(arm)))
+
+
+def refuse_many(labels: Iterable[Any], group: str) -> None:
+    """Raise if these labels name too many arms to be an experiment."""
+    if len(set(map(key, labels))) > MOST_ARMS:
+        raise ValueError(
+            f"group={group!r} has more than {MOST_ARMS} different values, which looks like an id; "
+            "name the column that holds the arm."
+        )
+
+
+def arms(
+    rows: Mapping[Any, int], group: str, control: Any, planned: Iterable[Any]
+) -> tuple[dict[Any, list[Any]], tuple[str, ...]]:
+    """Each arm's spellings in the data, the control first, and notes on any that were merged.
+
+    ``rows`` is the number of rows with each label. ``planned`` are arms that the caller named.
+    """
+    refuse_many(rows, group)
+    if not rows:
+        raise ValueError("data has no rows.")
+    spellings: dict[str, list[Any]] = {}
+    for label in sorted(rows, key=lambda label: (-rows[label], str(label))):
+        spellings.setdefault(key(label), []).append(label)
+
+    named = {key(name): name for name in [*planned, control]}
+    for name, labels in spellings.items():
+        count = sum(rows[label] for label in labels)
+        if not name or (name in _NO_ARM and name not in named):
+            held = f"holds {labels[0]!r}" if name else "is empty"
+            raise ValueError(
+                f"group={group!r} names no arm in {count:,} of the rows (it {held}). "
+                "Remove them if they are totals, notes or units outside the experiment"
+                + (f"; if {labels[0]!r} is an arm, name it in split=." if name else ".")
+            )
+        if (
+            count == 1
+            and name not in named
+            and (name.rstrip(":") in _TOTALS or "total" in name.split())
+        ):
+            raise ValueError(
+                f"group={group!r} has a row {show(labels[0])}, a total; remove that row."
+            )
+
+    def tidy(label: Any) -> Any:
+        if isinstance(label, str) and isinstance(control, int) and label.strip().isdecimal():
+            return int(label)  # a file holds text, but the caller thinks of the arms as numbers
+        return " ".join(label.split()) if isinstance(label, str) else label
+
+    found = {named.get(name, tidy(labels[0])): labels for name, labels in spellings.items()}
+    first = find(control, sorted(found, key=str), "control arm")
+    order = [first, *in_order(name for name in found if name != first)]
+    if len(order) < 2:
+        raise ValueError(f"group={group!r} holds only {show(first)}; there is nothing to compare.")
+    notes = (f"Read {listed(found[name])} as one arm." for name in order if len(found[name]) > 1)
+    return {name: found[name] for name in order}, tuple(notes)

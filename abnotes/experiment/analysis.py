@@ -1,0 +1,278 @@
+"""``analyze``: check an experiment's data, compare every arm with the control, and decide."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import fields, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from abnotes import _checks, _columns
+from abnotes.allocation import sample_ratio
+from abnotes.experiment import _names, audit
+from abnotes.experiment.metrics import Mean, Metric, Missing, Rate, Ratio, check_missing
+from abnotes.experiment.moments import Moments, Reduced, cuped
+from abnotes.experiment.report import Report, Row
+from abnotes.means import cautious_t_test
+from abnotes.proportions import proportion_test
+from abnotes.results import Result
+from abnotes.samples import Counts, Summary
+
+__all__ = ["analyze"]
+
+
+def analyze(
+    data: Any,
+    *,
+    control: Any,
+    group: str = "variant",
+    metrics: Mapping[str, Metric] | None = None,
+    unit: str | None = None,
+    split: Mapping[Any, float] | Sequence[float] | None = None,
+    nan_policy: Missing = "raise",
+    correction: Literal["holm"] | None = "holm",
+    confidence_level: float = 0.95,
+    decimal: Literal[".", ","] | None = None,
+    encoding: str = "utf-8-sig",
+) -> Report:
+    """Check an experiment's data, compare every arm with the control, and decide.
+
+    Rates are compared by ``proportion_test``. Means and ratios get Welch's test, with the pooled
+    standard error in its place whenever that is larger, which keeps it valid on skewed data with
+    unequal arms. Every test is two-sided, and assumes one look, planned in advance.
+
+    Parameters
+    ----------
+    data
+        A pandas, Polars, Arrow, DuckDB or PySpark frame, or the path of a CSV or Parquet file.
+        Only totals leave the engine. Or totals that you already have: a mapping from each arm to
+        its ``Counts`` or ``Summary``, or to a mapping of those by metric.
+    control
+        The control's label. Labels and column names match in any case and with stray spaces.
+    group
+        The column that holds the arm. More than 100 arms are refused.
+    metrics
+        A mapping from name to ``Rate``, ``Mean`` or ``Ratio``. The first is primary and the
+        others are guardrails. With ready totals it may be left out.
+    unit
+        The column that names the unit of randomisation, if a unit can have several rows. Without
+        it each row is taken for an independent unit. Units with no events need a row too.
+    split
+        The planned share of each arm, by name. A list is for the control and then the other arms
+        in sorted order. The default is an equal split.
+    nan_policy
+        What to do with a missing outcome: "raise", "omit" it from that metric, or count it as
+        "zero". A metric's own policy comes first.
+    correction
+        "holm" adjusts the p-values for the number of rows, so that the chance of any false
+        finding is at most 5%. None leaves them as they are.
+    confidence_level
+        The level of the intervals, and one minus that of the tests.
+    decimal, encoding
+        For a CSV file. The decimal mark is needed only if the file's numbers, like 1,234, could
+        be read two ways. The default encoding is UTF-8, with or without a byte-order mark.
+
+    Examples
+    --------
+    >>> totals = {
+    ...     "A": {"orders": ab.Counts(200, 2000), "revenue": ab.Summary(2000, 5.1, 19)},
+    ...     "B": {"orders": ab.Counts(260, 2000), "revenue": ab.Summary(2000, 5.9, 21)},
+    ... }
+    >>> ab.analyze(totals, control="A").decision
+    'Ship B. It is better on orders: +30.0% (+9.3% to +54.6%). No guardrail is significantly worse.'
+    """
+    level = _checks.probability("confidence_level", confidence_level)
+    check_missing(nan_policy)
+    if correction is not None:
+        _checks.choice("correction", correction, ("holm",))
+    planned = list(dict(split)) if split is not None and hasattr(split, "items") else []  # type: ignore[arg-type]
+
+    if isinstance(data, Mapping):
+        if unit is not None:
+            raise ValueError(f"unit={unit!r} needs rows; totals must already be over units.")
+        chosen, reduced = _from_totals(data, metrics and _checked(metrics, nan_policy), control)
+    else:
+        from abnotes.experiment._totals import reduce  # loads Narwhals
+
+        chosen = _checked(metrics, nan_policy)
+        reduced = reduce(
+            data,
+            chosen,
+            group=group,
+            control=control,
+            unit=unit,
+            planned=planned,
+            decimal=decimal,
+            encoding=encoding,
+        )
+
+    baseline, *arms = reduced.sizes
+    results = {
+        (name, arm): _compare(
+            metric, reduced.samples[name][arm], reduced.samples[name][baseline], level
+        )
+        for name, metric in chosen.items()
+        for arm in arms
+    }
+    pvalues = {name: result.pvalue for name, result in results.items() if result.pvalue is not None}
+    adjusted = (
+        dict(zip(pvalues, holm(list(pvalues.values())), strict=True)) if correction else pvalues
+    )
+    rows = (
+        Row(
+            **{field.name: getattr(result, field.name) for field in fields(result)},
+            metric=name,
+            arm=arm,
+            higher_is_better=chosen[name].higher_is_better,
+            adjusted_pvalue=adjusted.get((name, arm)),
+        )
+        for (name, arm), result in results.items()
+    )
+    return Report(
+        rows=tuple(rows),
+        control=baseline,
+        sizes=reduced.sizes,
+        sample_ratio=sample_ratio(*_against_plan(reduced.sizes, split, planned)),
+        confidence_level=level,
+        correction=correction,
+        notes=reduced.notes + _warnings(chosen, reduced, unit),
+    )
+
+
+def holm(pvalues: Sequence[float]) -> list[float]:
+    """Holm's adjusted p-values: the smallest of m is multiplied by m, the next by m − 1, and on."""
+    order, adjusted = np.argsort(pvalues), np.empty(len(pvalues))
+    adjusted[order] = np.maximum.accumulate(np.take(pvalues, order) * np.arange(order.size, 0, -1))
+    return np.minimum(adjusted, 1).tolist()  # type: ignore[no-any-return]
+
+
+def _checked(metrics: Any, nan_policy: Missing) -> dict[str, Metric]:
+    if not (
+        isinstance(metrics, Mapping)
+        and metrics
+        and all(isinstance(m, Metric) for m in metrics.values())
+    ):
+        raise TypeError(
+            f"metrics={_checks.show(metrics)} must map names to Rate, Mean or Ratio, like "
+            "{'revenue': ab.Mean('revenue')}."
+        )
+    return {name: replace(m, nan_policy=m.nan_policy or nan_policy) for name, m in metrics.items()}
+
+
+def _from_totals(
+    data: Mapping[Any, Any], metrics: Any, control: Any
+) -> tuple[dict[str, Metric], Reduced]:
+    """Ready totals, given by arm, by arm and metric, or by metric and arm."""
+    only = next(iter(metrics.values())).column if metrics else "metric"
+    table = {
+        arm: value if isinstance(value, Mapping) else {only: value} for arm, value in data.items()
+    }
+    cells = [cell for row in table.values() for cell in row.values()]
+    if not cells or not all(isinstance(cell, Counts | Summary) for cell in cells):
+        raise TypeError(
+            "data must map each arm to Counts or a Summary; put columns in a dataframe."
+        )
+    inner = list(dict.fromkeys(name for row in table.values() for name in row))
+    if _names.key(control) in set(map(_names.key, inner)) - set(map(_names.key, table)):
+        table = {
+            arm: {name: row[arm] for name, row in table.items() if arm in row} for arm in inner
+        }
+
+    _names.refuse_many(table, "data")
+    _columns.require_size("data", len(table), 2, "arm")
+    first = _names.find(control, table, "control arm")
+    arms = [first, *_names.in_order(arm for arm in table if arm != first)]
+    if not metrics:
+        if any(set(row) != set(table[first]) for row in table.values()):
+            raise ValueError("data must give every arm the same metrics.")
+        metrics = {
+            name: (Rate if isinstance(cell, Counts) else Mean)(name)
+            for name, cell in table[first].items()
+        }
+
+    samples: dict[str, dict[Any, Moments]] = {}
+    for name, metric in metrics.items():
+        if metric.partner:
+            raise ValueError(f"{name} needs rows: totals do not say how two columns vary together.")
+        samples[name] = {}
+        for arm in arms:
+            label = name if name in table[arm] else metric.column
+            cell = table[arm][_names.find(label, table[arm], f"total for {arm} named")]
+            if isinstance(cell, Summary) and metric.is_counted:
+                raise TypeError(f"{name} is a Rate, so {arm} needs Counts, not a Summary.")
+            summary = cell.summary() if isinstance(cell, Counts) else cell
+            samples[name][arm] = Moments(summary.n, summary.mean, summary.sd**2 * (summary.n - 1))
+    sizes = {arm: max(by_arm[arm].n for by_arm in samples.values()) for arm in arms}
+    return metrics, Reduced(sizes, samples, ())
+
+
+def _compare(metric: Metric, first: Moments, second: Moments, level: float) -> Result:
+    """One arm against the control, by the package's own tests."""
+    if min(first.n, second.n) < 2:
+        return _untested(first, second, level, "an arm has fewer than 2 units")
+    if metric.is_counted:
+        counts = [Counts(round(arm.y * arm.n), arm.n) for arm in (first, second)]
+        return proportion_test(*counts, confidence_level=level, prior=metric.prior)
+
+    described: dict[str, Any] = {}
+    if isinstance(metric, Ratio):
+        if not (first.x and second.x):
+            return _untested(first, second, level, f"{metric.denominator} sums to zero in an arm")
+        arms = first.ratio(), second.ratio()
+        described = {"estimand": "the difference in ratios"}
+    else:
+        arms = cuped(first, second)
+    if not (arms[0].sd or arms[1].sd):
+        return _untested(first, second, level, "the values do not vary within either arm")
+    if metric.partner and not described and first.yy + second.yy:
+        left = sum(arm.sd**2 * (arm.n - 1) for arm in arms) / (first.yy + second.yy)
+        note = (
+            f"Adjusted for {metric.partner} (CUPED), which removed {1 - left:z.0%} of the variance."
+        )
+        described = {"notes": (note,)}
+    result = cautious_t_test(*arms, level, metric.prior)  # type: ignore[arg-type]
+    described["notes"] = result.notes + described.get("notes", ())
+    return replace(result, **described)
+
+
+def _untested(first: Moments, second: Moments, level: float, reason: str) -> Result:
+    return Result(
+        method="not enough data",
+        estimand="the difference",
+        null=0.0,
+        alternative="two-sided",
+        confidence_level=level,
+        statistic=None,
+        pvalue=None,
+        effect=None,
+        standard_error=None,
+        sizes=(first.n, second.n),
+        notes=(f"not enough data, because {reason}.",),
+        _symbol="",
+    )
+
+
+def _against_plan(
+    sizes: dict[Any, int], split: Any, planned: list[Any]
+) -> tuple[dict[Any, int], Any]:
+    """The sizes and the split under the same names. A planned arm with no units has size 0."""
+    if not planned:
+        return sizes, split
+    names = {_names.key(arm): arm for arm in sizes}
+    shares = {names.get(_names.key(arm), arm): split[arm] for arm in planned}
+    return (
+        sizes | {arm: 0 for arm in shares if arm not in sizes}
+        if set(sizes) <= set(shares)
+        else sizes
+    ), shares
+
+
+def _warnings(metrics: Mapping[str, Metric], reduced: Reduced, unit: str | None) -> tuple[str, ...]:
+    notes = []
+    for name, metric in metrics.items():
+        if unit is not None and isinstance(metric, Mean):
+            notes.append(f"{name} is the {metric.per_unit} of each {unit}'s rows.")
+        if not isinstance(metric, Rate):
+            notes += audit.outliers(name, reduced.samples[name])
+        if metric.partner and not isinstance(metric, Ratio):
+            notes += audit.unbalanced_covariate(metric.partner, reduced.samples[name])
+    return tuple(notes)

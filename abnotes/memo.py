@@ -1,0 +1,153 @@
+"""A report as one self-contained HTML page, to send to someone who will not run the code."""
+
+import base64
+import io
+import os
+import warnings
+from html import escape
+from pathlib import Path
+
+from abnotes import _checks, _text
+from abnotes.experiment.report import ONE_LOOK, Report, Row
+
+__all__ = ["save_memo"]
+
+_STYLE = """
+body { font: 16px/1.5 system-ui, sans-serif; color: #222; background: #fff;
+       max-width: 54rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere; }
+h1 { font-size: 1.6rem; margin-bottom: 0; }
+h2 { font-size: 1.15rem; margin-top: 2rem; }
+.decision { border-left: 6px solid #555; background: #f4f4f4; padding: 1rem; font-size: 1.1rem; }
+.ship { border-color: #00795a; background: #eaf6f2; }
+.keep, .untrusted { border-color: #c24e00; background: #fcf0e8; }
+img { width: 100%; max-width: 40rem; }
+.table { overflow-x: auto; }
+table { border-collapse: collapse; width: 100%; font-size: 0.9rem; overflow-wrap: normal; }
+th, td { padding: 0.4rem 0.5rem; border-bottom: 1px solid #ddd;
+         text-align: right; vertical-align: top; }
+td { white-space: nowrap; font-variant-numeric: tabular-nums; }
+th:first-child { text-align: left; }
+small { color: #555; font-weight: normal; }
+.better { color: #00795a; font-weight: bold; }
+.worse { color: #c24e00; font-weight: bold; }
+"""
+
+
+def save_memo(
+    report: Report, path: str | os.PathLike[str], *, title: str = "Experiment memo"
+) -> Path:
+    """Write the decision, the forest plot, the table and the checks to one HTML file.
+
+    The page has no scripts and loads nothing from elsewhere. A file at ``path`` is replaced.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> report = ab.analyze({"A": ab.Counts(200, 2000), "B": ab.Counts(260, 2000)}, control="A")
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     ab.save_memo(report, pathlib.Path(folder, "memo.html"), title="New checkout").name
+    'memo.html'
+    """
+    if not isinstance(report, Report):
+        raise TypeError(f"report={_checks.show(report)} must come from analyze.")
+    target = Path(path).expanduser()
+    if target.suffix.lower() not in (".html", ".htm"):
+        raise ValueError(f"path={str(path)!r} must end in .html.")
+    target.write_text(_page(report, title), encoding="utf-8")
+    return target
+
+
+def _page(report: Report, title: str) -> str:
+    level, alpha = _text.level(report.confidence_level), _text.level(1 - report.confidence_level)
+    adjusted = f", after Holm's correction for {len(report.rows)} comparisons"
+    adjusted *= bool(report.correction) and len(report.rows) > 1
+    header = [
+        "Metric and arm",
+        "Control",
+        "Arm",
+        "Effect",
+        "Lift",
+        "p-value",
+        "Chance better",
+        "Expected loss",
+        "Result",
+    ]
+    checks = (f"Units: {text}." if label == "units" else text for label, text in report._checks())
+    tests = {
+        f"{row.metric}: {' '.join([row.method + '.', *row.notes])}" for row in report.rows if row.ci
+    }
+    return f"""<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>{escape(title)}</title>
+<style>{_STYLE}</style>
+</head>
+<body>
+<h1>{escape(title)}</h1>
+<p>Each arm is compared with the control, <b>{escape(str(report.control))}</b>.
+The primary metric is <b>{escape(str(report.rows[0].metric))}</b>; any others are guardrails.</p>
+<p class="decision {report.verdict}">{escape(report.decision)}</p>
+<h2>Results</h2>
+<img alt="Each arm's lift over the control, with its interval. The table below has the numbers."
+ src="data:image/svg+xml;base64,{_figure(report)}">
+<div class="table"><table>
+<tr>{"".join(f"<th>{name}</th>" for name in header)}</tr>
+{"".join(_row(row, trusted=report.verdict != "untrusted") for row in report.rows)}
+</table></div>
+<h2>Checks on the data</h2>
+<ul>{"".join(f"<li>{escape(text)}</li>" for text in checks)}</ul>
+<h2>How to read this</h2>
+<ul>
+<li>The <b>effect</b> is the arm minus the control, and the <b>lift</b> is that as a share of the
+control. Under each is its {level} confidence interval: what the data do not rule out.</li>
+<li>A result is <b>better</b> or <b>worse</b> if its p-value is under {alpha}{adjusted}.
+<b>Unclear</b> does not mean equal: read the interval.</li>
+<li><b>Chance better</b> is the posterior probability that the arm beats the control. The
+<b>expected loss</b> is what choosing the arm would cost on average, allowing for the chance that it
+is worse. Neither is corrected for the number of comparisons.</li>
+<li>{ONE_LOOK}</li>
+</ul>
+<p><small>{"<br>".join(map(escape, sorted(tests)))}</small></p>
+</body>
+</html>
+"""
+
+
+def _row(row: Row, *, trusted: bool) -> str:
+    name = f"{escape(str(row.metric))}, {escape(str(row.arm))}"
+    name += "<br><small>lower is better</small>" * (not row.higher_is_better)
+    if row.ci is None:
+        return f'<tr><th>{name}</th><td colspan="8">{row.outcome}</td></tr>\n'
+    cells = {column: escape(text) for column, text in row._cells().items()}
+    effect = f"{cells['effect']}<br><small>{cells['interval']}</small>"
+    lift = f"{cells['lift']}<br><small>{cells['lift interval']}</small>" if "lift" in cells else "–"
+    values = [
+        cells["control"],
+        cells["value"],
+        effect,
+        lift,
+        cells["p"],
+        cells["better"],
+        cells["loss"],
+    ]
+    outcome = row.outcome if trusted else "withheld"
+    numbers = "".join(f"<td>{value}</td>" for value in values)
+    return f'<tr><th>{name}</th>{numbers}<td class="{outcome}">{outcome}</td></tr>\n'
+
+
+def _figure(report: Report) -> str:
+    """The forest plot as base-64 SVG. Its text stays text, so a browser can draw any script."""
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+
+    from abnotes.plot.reports import forest, forest_size
+
+    image = io.BytesIO()
+    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "abnotes"}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        figure = Figure(figsize=forest_size(report), layout="constrained")
+        forest(report, ax=figure.subplots())
+        figure.savefig(image, format="svg", metadata={"Date": None})
+    return base64.b64encode(image.getvalue()).decode()

@@ -1,0 +1,73 @@
+"""A report's rows, as a forest plot."""
+
+import textwrap
+
+import matplotlib.pyplot as plt
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.ticker import PercentFormatter
+
+from abnotes import _text
+from abnotes.experiment.report import Report
+from abnotes.plot.curves import BAYES, CONTROL, TREATMENT, literal
+
+_LOOKS = {"better": (TREATMENT, "^"), "worse": (BAYES, "v"), "unclear": (CONTROL, "o")}
+
+
+def forest_size(report: Report) -> tuple[float, float]:
+    """A figure size, in inches, that gives each row room."""
+    return 6.4, 1.3 + 0.42 * len(report.rows)
+
+
+def forest(report: Report, *, ax: Axes | None = None) -> Axes:
+    """Draw each row's lift with its confidence interval, marked better, worse or unclear.
+
+    A row without a lift gives its effect in words instead. If the experiment is not to be
+    trusted, no row is marked and the title says so.
+
+    Examples
+    --------
+    >>> totals = {"A": ab.Counts(200, 2000), "B": ab.Counts(260, 2000)}
+    >>> ax = ab.plot.forest(ab.analyze(totals, control="A"))
+    """
+    if ax is None:
+        ax = plt.subplots(figsize=forest_size(report), layout="constrained")[1]
+    trusted, drawn = report.verdict != "untrusted", {}
+    for y, row in enumerate(report.rows):
+        if row.lift is None or row.lift_ci is None:
+            text = row.outcome if row.ci is None else f"no lift; effect {row._change()}"
+            box = {"facecolor": "white", "linewidth": 0, "pad": 1}
+            ax.text(
+                0.02,
+                y,
+                text,
+                va="center",
+                size="small",
+                bbox=box,
+                transform=ax.get_yaxis_transform(),
+            )
+            continue
+        outcome = row.outcome if trusted else "unclear"
+        color, marker = drawn[outcome] = _LOOKS[outcome]
+        ax.hlines(y, *row.lift_ci, color=color, linewidth=2)
+        ax.plot(row.lift, y, marker=marker, color=color, markersize=8)
+
+    names = (
+        textwrap.shorten(f"{row.metric}, {row.arm}", 56, placeholder="…") for row in report.rows
+    )
+    ax.set_yticks(range(len(report.rows)), [literal(textwrap.fill(name, 28)) for name in names])
+    ax.set_ylim(len(report.rows) - 0.4, -0.6)
+    ax.axvline(0, color="#222222", linewidth=1)
+    ax.xaxis.set_major_formatter(PercentFormatter(xmax=1))
+    ax.locator_params(axis="x", nbins=6)
+    ax.set_xlabel(
+        f"lift over the control, with its {_text.level(report.confidence_level)} interval"
+    )
+    ax.spines[["top", "right", "left"]].set_visible(False)
+    ax.tick_params(axis="y", length=0)
+    if not trusted:
+        ax.set_title("Sample ratio mismatch: do not trust", loc="left")
+    elif drawn:
+        keys = [Line2D([], [], color=c, marker=m, label=name) for name, (c, m) in drawn.items()]
+        ax.legend(handles=keys, ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1), frameon=False)
+    return ax

@@ -1,0 +1,124 @@
+"""Every engine gives the numbers that pandas does. Spark runs under ``make test-spark``."""
+
+import os
+import sys
+
+import duckdb
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+
+import abnotes as ab
+
+
+@pytest.fixture(scope="session")
+def spark():
+    from pyspark.sql import SparkSession
+
+    os.environ |= {"PYSPARK_PYTHON": sys.executable, "SPARK_LOCAL_IP": "127.0.0.1"}
+    builder = SparkSession.builder.master("local[2]").config("spark.sql.shuffle.partitions", 2)
+    session = builder.config("spark.ui.enabled", "false").getOrCreate()
+    yield session
+    session.stop()
+
+
+def arrow(frame):
+    """An Arrow table in which NaN stays NaN, as a calculation in any engine would leave it."""
+    floats = frame.select_dtypes(float)
+    return pa.table({name: pa.array(frame[name], from_pandas=name not in floats) for name in frame})
+
+
+@pytest.fixture(
+    params=[
+        "nullable",
+        "polars",
+        "lazy",
+        "arrow",
+        "duckdb",
+        "csv",
+        "parquet",
+        pytest.param("spark", marks=pytest.mark.spark),
+    ]
+)
+def engine(request, tmp_path):
+    def saved(frame, suffix):
+        path = tmp_path / f"it's [a] test*.{suffix}"
+        getattr(frame, f"to_{suffix}")(path, index=False)
+        return path
+
+    return {
+        "nullable": lambda frame: frame.convert_dtypes().astype({"variant": "category"}),
+        "polars": lambda frame: pl.from_arrow(arrow(frame)),
+        "lazy": lambda frame: pl.from_pandas(frame).lazy(),
+        "arrow": arrow,
+        "duckdb": lambda frame: duckdb.from_arrow(arrow(frame)),
+        "csv": lambda frame: saved(frame, "csv"),
+        "parquet": lambda frame: saved(frame, "parquet"),
+        "spark": lambda frame: request.getfixturevalue("spark").createDataFrame(arrow(frame)),
+    }[request.param]
+
+
+def test_clean_data(engine, shop, numbers):
+    assert numbers(engine(shop.astype({"converted": bool}))) == pytest.approx(
+        numbers(shop), rel=1e-9
+    )
+
+
+def test_an_offset_of_a_billion(engine, shop, numbers):
+    # Eighths survive the offset exactly, so only the means' last digits (1e-7) are lost.
+    shop[["revenue", "before", "latency"]] = (
+        shop[["revenue", "before", "latency"]] * 8
+    ).round() / 8
+    moved = shop.assign(**{name: shop[name] + 1e9 for name in ("revenue", "before", "latency")})
+    assert numbers(engine(moved)) == pytest.approx(numbers(shop), rel=1e-9, abs=2e-6)
+
+
+@pytest.mark.parametrize("policy", ["omit", "zero"])
+def test_missing_values(engine, shop, numbers, policy):
+    for start, name in enumerate(["converted", "revenue", "before", "views"]):
+        shop[name] = shop[name].where(shop.index % 7 != start)
+    assert numbers(engine(shop), nan_policy=policy) == pytest.approx(
+        numbers(shop, nan_policy=policy), rel=1e-9
+    )
+    with pytest.raises(ValueError, match="'converted' is missing for 258 units"):
+        numbers(engine(shop))
+
+
+def test_events_roll_up_to_units(engine, shop, numbers):
+    halves = shop.assign(revenue=shop.revenue / 2, latency=shop.latency / 2)
+    events = pd.concat(
+        [halves.assign(views=1), halves.assign(views=shop.views - 1, clicks=0, converted=0)]
+    )
+    events["variant"] = np.where(
+        np.arange(len(events)) % 5, events.variant, events.variant.str.lower() + " "
+    )
+    assert numbers(engine(events), unit="user") == pytest.approx(numbers(shop), rel=1e-9)
+    events.iloc[4, 1] = "A"
+    with pytest.raises(ValueError, match=r"has 1 in more than one arm, such as '?4"):
+        numbers(engine(events), unit="user")
+
+
+def test_awkward_names_stay_names(engine, shop):
+    name, arm = 'sum("x"); drop table.* -- `$', "'); <b>"
+    renamed = shop.rename(columns={"revenue": name, "latency": "arm"}).replace(
+        {"variant": {"B": arm}}
+    )
+    report = ab.analyze(
+        engine(renamed), control="A", unit="user", metrics={"m": ab.Mean(name), "n": ab.Mean("arm")}
+    )
+    assert report["m", arm].effect == pytest.approx(
+        shop.groupby("variant").revenue.mean().diff()["B"]
+    )
+
+
+def test_bad_columns_are_named(engine, shop, numbers):
+    with pytest.raises(ValueError, match="'converted' holds 3, but a Rate needs 0 or 1"):
+        numbers(engine(shop.assign(converted=shop.converted * 3)))
+    with pytest.raises((TypeError, ValueError), match="'revenue' holds 'oops'"):
+        numbers(engine(shop.assign(revenue=["1.5"] * 1799 + ["oops"])))
+    with pytest.raises(ValueError, match="'latency' holds an infinite value"):
+        numbers(engine(shop.assign(latency=shop.latency / shop.converted)))
+    with pytest.raises(ValueError, match="'user' has more than 100 different values"):
+        numbers(engine(shop), group="user")
