@@ -3,17 +3,16 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.installed
+PIP := $(BIN)/python -m pip install --quiet
 
 # `make notebooks ONLY=02` refreshes the chapters whose names start with 02.
 ONLY ?=
 CHAPTERS := $(wildcard notebooks/$(ONLY)*.py)
 
-SPARK := pyspark==4.3.0
-
 # Tests and notebooks run one to a core, so BLAS threads would only compete.
 export OPENBLAS_NUM_THREADS ?= 1
 
-.PHONY: book test test-spark lint notebooks lab bench requirements clean
+.PHONY: book test test-spark test-browser lint notebooks lab bench bench-ways requirements clean
 
 book: $(READY)
 	$(BIN)/jupyter-book build . --all --warningiserror --nitpick --keep-going
@@ -22,10 +21,13 @@ test: $(READY)
 	$(BIN)/pytest -q -n auto
 	$(BIN)/pytest -q -n auto --dist loadscope --nbval --nbval-current-env $(CHAPTERS:.py=.ipynb)
 
-# Needs Java 17 or later. PySpark is large, so only this target installs it.
-test-spark: $(READY)
-	$(BIN)/python -m pip install --quiet --constraint requirements.txt $(SPARK)
+# Needs Java 17 or later.
+test-spark: $(READY)-spark
 	$(BIN)/pytest -q -m spark tests
+
+# Needs Chromium or Chrome, on the PATH or named by CHROMIUM.
+test-browser: $(READY)-browser book
+	$(BIN)/pytest -q -n auto -m browser tests
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -41,12 +43,17 @@ notebooks: $(READY)
 lab: $(READY)
 	$(BIN)/jupyter lab notebooks
 
-bench: $(READY)
-	$(BIN)/python benchmarks/speed.py
+# The cases against tea-tasting need Python 3.12 or later. ONLY=Wilcoxon picks cases by name.
+bench: $(READY)-bench
+	env -u OPENBLAS_NUM_THREADS $(BIN)/python benchmarks/speed.py $(ONLY)
+
+bench-ways: $(READY)
+	env -u OPENBLAS_NUM_THREADS $(BIN)/python benchmarks/ways.py $(ONLY)
 
 # Needs uv. Run it after changing the dependencies in pyproject.toml.
 requirements:
-	uv pip compile pyproject.toml --universal --python-version 3.11 --all-extras \
+	uv pip compile pyproject.toml --universal --python-version 3.11 \
+		--extra book --extra pymc --extra data --extra dev \
 		--no-header --no-annotate --quiet --output-file requirements.txt
 
 clean:
@@ -55,6 +62,11 @@ clean:
 $(READY): requirements.txt
 	$(PYTHON) -c 'import sys; sys.exit("abnotes needs Python 3.11 or later" if sys.version_info < (3, 11) else 0)'
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet --requirement requirements.txt
-	$(BIN)/python -m pip install --quiet --no-deps --editable .
+	$(PIP) --requirement requirements.txt
+	$(PIP) --no-deps --editable .
+	touch $@
+
+# The large extras, each installed when a target first needs it.
+$(READY)-%: $(READY)
+	$(PIP) --constraint requirements.txt --editable '.[$*]'
 	touch $@

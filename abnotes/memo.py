@@ -14,7 +14,7 @@ __all__ = ["save_memo"]
 
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #222; background: #fff;
-       max-width: 54rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere; }
+       max-width: 60rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere; }
 h1 { font-size: 1.6rem; margin-bottom: 0; }
 h2 { font-size: 1.15rem; margin-top: 2rem; }
 .decision { border-left: 6px solid #555; background: #f4f4f4; padding: 1rem; font-size: 1.1rem; }
@@ -118,6 +118,7 @@ is worse. Neither is corrected for the number of comparisons.</li>
 def _row(row: Row, *, trusted: bool) -> str:
     name = f"{escape(str(row.metric))}, {escape(str(row.arm))}"
     name += "<br><small>lower is better</small>" * (not row.higher_is_better)
+    name += "<br><small>adjusted by CUPED</small>" * any("CUPED" in note for note in row.notes)
     if row.ci is None:
         return f'<tr><th>{name}</th><td colspan="8">{row.outcome}</td></tr>\n'
     cells = {column: escape(text) for column, text in row._cells().items()}

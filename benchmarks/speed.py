@@ -1,5 +1,6 @@
 """Speed beside the peers: ``python benchmarks/speed.py [words in the cases' names]``."""
 
+import math
 import os
 import platform
 import sys
@@ -8,8 +9,10 @@ from importlib.metadata import version
 
 import numpy as np
 import statsmodels.api as sm
+import workflows
 from scipy import stats
 from statsmodels.stats import proportion, weightstats
+from statsmodels.stats.power import TTestIndPower
 from timing import Case, row
 
 import abnotes as ab
@@ -104,14 +107,17 @@ def ranks(n: int) -> Iterator[Case]:
     )
 
 
-def pairs(name: str, b: np.ndarray, a: np.ndarray, target: float = 1) -> Case:
+def signed_ranks(n: int, target: float = 1, decimals: int | None = None) -> Case:
+    b, a = normal_arms(n)
+    if decimals is not None:
+        b, a = b.round(decimals), a.round(decimals)
     return Case(
-        f"Wilcoxon, {b.size:,} pairs{name}",
+        f"Wilcoxon, {n:,} pairs" + ("" if decimals is None else f", {decimals} decimals"),
         "SciPy",
         lambda: ab.wilcoxon(b, a).pvalue,
         lambda: stats.wilcoxon(b, a).pvalue,
         target,
-        rtol=0.2 if name else 1e-9,  # SciPy approximates, or lets rounding break the ties
+        rtol=1e-6 if decimals is None else 0.05,  # SciPy lets rounding break the ties
     )
 
 
@@ -139,21 +145,18 @@ def decisions() -> Iterator[Case]:
         lambda: ab.sample_ratio([10_000, 10_500]).pvalue,
         lambda: stats.chisquare([10_000, 10_500]).pvalue,
     )
-    b, a = normal_arms(50_000)
     yield Case(
-        "Median difference, 100,000 rows",
-        "SciPy, 200 resamples",
-        lambda: ab.quantile_test(b, a).ci,
-        lambda: (
-            stats.bootstrap(
-                (b, a),
-                lambda b, a, axis: np.median(b, axis) - np.median(a, axis),
-                n_resamples=200,
-                method="percentile",
-                rng=0,
-            ).confidence_interval
-        ),
-        atol=0.01,
+        "Sample size for a mean",
+        "statsmodels",
+        lambda: ab.sample_size(baseline=20, effect=1, sd=10).per_arm,
+        lambda: math.ceil(TTestIndPower().solve_power(0.1, alpha=0.05, power=0.8)),
+    )
+    yield Case(
+        "Two proportions, with the score interval",
+        "statsmodels",
+        lambda: ab.proportion_test(ab.Counts(1085, 10_000), ab.Counts(1025, 10_000)).ci,
+        lambda: proportion.confint_proportions_2indep(1085, 10_000, 1025, 10_000, method="score"),
+        rtol=0.01,  # statsmodels adds Miettinen and Nurminen's small-sample factor
     )
 
 
@@ -177,21 +180,28 @@ def cases() -> Iterator[Case]:
     yield u_test("continuous", *normal_arms(100))
     yield u_test("continuous", *normal_arms(1_000_000), target=3)
     yield u_test("95% zeros", *revenue_arms(1_000_000), target=8)
-    yield pairs("", *normal_arms(1_000_000), target=2.5)
+    yield signed_ranks(40)
+    yield signed_ranks(1_000_000, target=2.5)
+    yield signed_ranks(1_000_000, decimals=2)
     yield from decisions()
     for n in (100, 1_000_000):
         yield from groups(n)
         yield from ranks(n)
         yield from regression(n)
+    yield from workflows.cases()
 
 
 def main(words: list[str]) -> None:
-    libraries = ", ".join(f"{name} {version(name)}" for name in ("numpy", "scipy", "statsmodels"))
+    names = ["numpy", "scipy", "statsmodels", "polars", "pandas", "pymc", "bayesian-testing"]
+    names += ["tea-tasting"] * workflows.HAS_TEA_TASTING
+    libraries = ", ".join(f"{name} {version(name)}" for name in names)
     print(f"Python {platform.python_version()}, {libraries}; {os.cpu_count()} cores\n")
     print("| Case | Peer | abnotes | Faster by | Target |\n|:--|:--|--:|--:|--:|")
     for case in cases():
         if not words or any(word.lower() in case.name.lower() for word in words):
             print(row(case), flush=True)
+    if not workflows.HAS_TEA_TASTING:
+        print("\nThe cases against tea-tasting were left out: it needs Python 3.12 or later.")
 
 
 if __name__ == "__main__":

@@ -77,8 +77,8 @@ def analyze(
     ...     "A": {"orders": ab.Counts(200, 2000), "revenue": ab.Summary(2000, 5.1, 19)},
     ...     "B": {"orders": ab.Counts(260, 2000), "revenue": ab.Summary(2000, 5.9, 21)},
     ... }
-    >>> ab.analyze(totals, control="A").decision
-    'Ship B. It is better on orders: +30.0% (+9.3% to +54.6%). No guardrail is significantly worse.'
+    >>> print(ab.analyze(totals, control="A").decision)
+    Ship B. It is better on orders: +30.0% (+9.3% to +54.6%). Its guardrails show no clear harm.
     """
     level = _checks.probability("confidence_level", confidence_level)
     check_missing(nan_policy)

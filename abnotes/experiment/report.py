@@ -233,7 +233,7 @@ class Report(_text.Printable, Mapping[tuple[str, Any], Row]):
         yield f"Ship {best.arm}. It is better on {best.metric}: {best._change()}."
         untested = [row.metric for row in self._rows_of(best.arm, "not enough data")]
         if len(self.rows) > len(self._primary) * (1 + len(untested)):
-            yield "No guardrail is significantly worse."
+            yield "Its guardrails show no clear harm."
         if untested:
             yield f"There was not enough data to check {', '.join(untested)}."
         if others:
