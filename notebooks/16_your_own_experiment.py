@@ -1,0 +1,811 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3 (ipykernel)
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# (own-experiment)=
+# # Your own experiment
+#
+# Your experiment has ended. You have a file with a hundred thousand rows, three arms and four things
+# that people care about, and someone wants to know what to ship. Before you can answer, you need to check
+# the data, choose a test for each metric and allow for having run so many.
+#
+# `ab.analyze` does these jobs in one call. We try it on two real trials, then on a simulated shop whose
+# data hide a fault, and finish with {ref}`a template <own-template>` for your own file. The real data come
+# from Nick Huntington-Klein's `causaldata` package (`pip install causaldata`), which collects the examples
+# of his *The Effect* and of Cunningham's *Causal Inference: The Mixtape*.
+
+# %%
+import tempfile
+from pathlib import Path
+
+import duckdb
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from causaldata import black_politicians, nsw_mixtape
+from scipy import stats
+
+import abnotes as ab
+from abnotes.book import quote, table
+
+plt.style.use("abnotes.book")
+rng = np.random.default_rng(16)
+
+# %% [markdown]
+# ## A real trial: who gets a reply?
+#
+# David Broockman sent fictional emails, written as if by Black senders, to legislators in the United
+# States.[^broockman] At random, an email claimed to come from inside the legislator's district or from outside
+# it, where the sender would have no vote to offer. Does that change the chance of a reply?
+#
+# We name the column that holds the arm, the control's label and the metric. A `Rate` is the share of
+# ones in a column of zeros and ones.
+#
+# [^broockman]: Broockman, D. E. (2013), "Black politicians are more intrinsically motivated to advance blacks' interests: A field experiment manipulating political incentives", *American Journal of Political Science* 57(3), 521–536. For both trials we give the references that `causaldata` gives, and have not consulted the papers.
+
+# %%
+emails = black_politicians.load_pandas().data
+emails["sender"] = emails.treat_out.map({0: "local", 1: "outsider"})
+replies = {"replies": ab.Rate("responded")}
+answer = ab.analyze(emails, group="sender", control="local", metrics=replies)
+answer
+
+# %% tags=["remove-cell"]
+reply = answer["replies", "outsider"]
+assert answer.verdict == "keep"
+assert not answer.sample_ratio.mismatch
+assert reply.pvalue == ab.proportion_test(reply.treatment, reply.control).pvalue
+quote(
+    "own",
+    local=f"{reply.control.rate:.1%}",
+    outsider=f"{reply.treatment.rate:.1%}",
+)
+
+# %% [markdown]
+# Legislators answered {glue:text}`own.local` of local senders and {glue:text}`own.outsider` of outsiders. The
+# last row has the {ref}`test of two rates <chi2-test>` and, from its posterior, the probability that the arm is
+# better and the {ref}`expected loss <t-test>` from choosing it. "Keep the control" is a shop's way
+# of saying that outsiders did worse. Broockman's own question was subtler, and we take it up in Exercise 1.
+#
+# The line marked "units" checks the arms' sizes against the planned split. We gave none, so `analyze`
+# assumed an even one. The sizes fit that guess, but the package's notes state neither the plan nor
+# whether anyone was left out of the file.
+#
+# ## A real trial: does a job raise later earnings?
+#
+# The National Supported Work Demonstration was a job-training programme in the United States in the 1970s.
+# Applicants drawn at random were guaranteed a job for 9 to 18 months. Our data are from Robert LaLonde's study
+# of it, in the subset used by Rajeev Dehejia and Sadek Wahba.[^nsw]
+#
+# The outcome is earnings in 1978, a `Mean`. Earnings in 1975 serve as a covariate from before the
+# treatment, for the {ref}`CUPED adjustment <linear-models>`.
+#
+# [^nsw]: LaLonde, R. (1986), "Evaluating the Econometric Evaluations of Training Programs with Experimental Data", *American Economic Review* 76(4), 604–620. Dehejia, R. and Wahba, S. (1999), "Causal Effects in Nonexperimental Studies: Reevaluating the Evaluation of Training Programs", *Journal of the American Statistical Association* 94(448), 1053–1062.
+
+# %%
+nsw = nsw_mixtape.load_pandas().data.astype({"re75": float, "re78": float})
+nsw["variant"] = nsw.treat.map({0: "control", 1: "job"})
+earnings = {"earnings": ab.Mean("re78", covariate="re75")}
+first_try = ab.analyze(nsw, control="control", metrics=earnings)
+print(first_try.verdict, first_try.sizes)
+
+# %% [markdown]
+# The report withholds its verdict, because those sizes are a {ref}`sample ratio mismatch <click-rates>` for
+# an even split. It is tempting to pass the sizes we see as the plan. That would silence the check, since
+# any numbers agree with themselves.
+#
+# We do not know the planned split of this trial. We do know where our rows came from: LaLonde's sample is
+# widely reported as 297 treated men and 425 controls, already uneven, and the subset keeps those whose
+# 1974 earnings are available. So we can ask the narrower question of whether the subset drew on both
+# arms alike.
+
+# %%
+parent = {"control": 425, "job": 297}
+jobs = ab.analyze(nsw, control="control", metrics=earnings, split=parent)
+jobs
+
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-own-earnings", "caption": "In the real trial, more of the men who were given a job earned something in 1978, and a few earned far more than the rest."}, "image": {"alt": "Two falling step curves of the share of men who earned more than each amount. The job arm's curve starts at about three quarters, the control's at about two thirds, and the job arm's has a thin tail that reaches 60,000 dollars."}}
+fig, ax = plt.subplots(figsize=(6.4, 3))
+for arm, color, style, place in [
+    ("control", ab.plot.CONTROL, "--", (300, 0.14)),
+    ("job", ab.plot.TREATMENT, "-", (7_000, 0.42)),
+]:
+    pay = nsw.re78[nsw.variant == arm].to_numpy()
+    steps = np.unique(pay)
+    above = (pay > steps[:, None]).mean(axis=1)
+    ax.step(steps, above, where="post", color=color, linestyle=style)
+    ax.text(*place, arm, color=color)
+top = nsw.re78.max()
+ax.annotate(
+    "one man",
+    (top, 0.01),
+    (top, 0.15),
+    ha="center",
+    arrowprops={"arrowstyle": "->"},
+)
+ax.xaxis.set_major_formatter("{x:,.0f}")
+ax.yaxis.set_major_formatter("{x:.0%}")
+ax.set(xlabel="earnings in 1978 (dollars)", ylabel="share who earned more")
+ax.set(xlim=(-500, 65_000), ylim=(0, 0.8))
+plt.show()
+
+# %% tags=["remove-cell"]
+job = jobs["earnings", "job"]
+rho = nsw.re75.corr(nsw.re78)
+none = (nsw.re78 == 0).groupby(nsw.variant).mean()
+assert first_try.verdict == "untrusted"
+assert jobs.verdict == "ship"
+assert jobs.sample_ratio.pvalue > 0.05
+assert "outliers" in jobs.notes[0]
+assert none["job"] < none["control"]
+assert rho**2 < 0.01
+assert nsw.variant[nsw.re78.idxmax()] == "job"
+quote(
+    "own",
+    gain=f"{job.effect:,.0f}",
+    gain_low=f"{job.ci[0]:,.0f}",
+    gain_high=f"{job.ci[1]:,.0f}",
+    rho=f"{rho:.2f}",
+    removed=f"{rho**2:.1%}",
+    none=f"{(nsw.re78 == 0).mean():.0%}",
+)
+
+# %% [markdown]
+# The sizes fit the parent sample. That tells us nothing about people lost before LaLonde's sample was
+# formed, so read "the planned split" in this report with caution.
+#
+# The job raised earnings by an estimated \${glue:text}`own.gain`, with a 95% confidence interval from
+# \${glue:text}`own.gain_low` to \${glue:text}`own.gain_high`. As {numref}`fig-own-earnings` shows, these data
+# look like {ref}`revenue <skewed-revenue>`: {glue:text}`own.none` of the men earned nothing, and one earned
+# enough to set off a warning. The covariate barely helps. Its correlation with the outcome is
+# {glue:text}`own.rho`, so it removes {glue:text}`own.removed` of the variance.
+#
+# Each row of a report is a result like those of earlier chapters, so we can set it beside the regression.
+
+# %%
+job = jobs["earnings", "job"]
+columns = {"job": nsw.treat, "before": nsw.re75}
+model = ab.linear_model(nsw.re78, columns, robust=True)["job"]
+
+# %% tags=["hide-input"]
+tail = job.posterior.cdf(0)
+assert np.isclose(tail, job.pvalue / 2, rtol=1e-9)
+assert np.allclose(job.posterior.interval(0.95), job.ci)
+span = "{:,.0f} to {:,.0f}".format
+table(
+    ["View", "95% interval (dollars)", "One tail", "Match"],
+    [
+        ["Classical test", span(*job.ci), f"{job.pvalue / 2:.4f}", "reference"],
+        [
+            "Linear model",
+            span(*model.ci),
+            f"{model.pvalue / 2:.4f}",
+            f"approximate, gap {abs(model.pvalue - job.pvalue) / 2:.4f}",
+        ],
+        [
+            "Posterior",
+            span(*job.posterior.interval(0.95)),
+            f"{tail:.4f}",
+            "exact",
+        ],
+    ],
+)
+
+# %% [markdown]
+# The first two intervals are confidence intervals and the third is a credible interval. The posterior
+# matches by construction, because for a mean the report puts a flat prior on the effect and reuses the
+# test's t curve. It is a second reading of the same evidence.
+#
+# All three say that the job raised average earnings, provided that the subset kept the arms comparable (see Exercise 2). "Ship" claims no more than that, and knows
+# nothing of what the programme cost.
+#
+# ## A simulated shop
+#
+# A shop tests its product page, A, against a simpler page, B, and one with video, C. It splits 60,000 users
+# evenly. In our simulation B raises the chance of an order on each visit by 15%. C raises it by 25% on most
+# devices, but on old phones it loads half as fast and sells less. First we make the users, and mark some of them for a fault that we will
+# then pretend not to know about.
+
+# %%
+n = 60_000
+arm = rng.choice(["A", "B", "C"], n)
+device = rng.choice(
+    ["desktop", "new phone", "old phone"], n, p=[0.4, 0.48, 0.12]
+)
+appetite = rng.beta(0.6, 5.4, n)  # each user's own chance of a click
+crashes = (arm == "C") & (device == "old phone") & (rng.random(n) < 0.75)
+
+# %% [markdown]
+# Each user makes one or more visits.
+
+# %%
+user = np.repeat(np.arange(n), 1 + rng.poisson(1, n))
+in_b, in_c, old = (
+    arm[user] == "B",
+    arm[user] == "C",
+    device[user] == "old phone",
+)
+boost = np.select([in_b, in_c & old, in_c], [1.15, 0.7, 1.25], 1.0)
+ordered = rng.random(user.size) < np.where(old, 0.02, 0.05) * boost
+views = 1 + rng.poisson(7, user.size)
+slowness = np.select([old & in_c, old], [3.6, 1.8], 1.0)
+
+# %% [markdown]
+# The server logs one row for each visit. The analyst gets an export from a tracking script in the users' browsers.
+
+# %%
+server_log = pd.DataFrame(
+    {
+        "user": user,
+        "variant": arm[user],
+        "device": device[user],
+        "ordered": ordered.astype(int),
+        "revenue": (ordered * rng.lognormal(3.5, 0.7, user.size)).round(2),
+        "views": views,
+        "clicks": rng.binomial(views, appetite[user]),
+        "seconds": (slowness * rng.lognormal(0, 0.4, user.size)).round(2),
+    }
+)
+export = server_log[~crashes[user]]
+
+# %% [markdown]
+# Here are the first rows of the export.
+
+# %% tags=["remove-cell"]
+assert export.user.head().duplicated().any()
+
+# %%
+print(export.head().to_string(index=False))
+
+# %% [markdown]
+# The shop randomised users, and one user can have several rows. The user is the **unit of randomisation**,
+# and only units are independent, so we pass `unit="user"` to roll the rows up first. A `Rate` then asks
+# whether any of a user's rows has a one. A `Mean` adds up the user's rows, or averages them if we ask. A
+# `Ratio` divides one column's total by another's.
+#
+# The first metric is the **primary** one, on which an arm must win. The others are **guardrails**, on which it
+# must not be significantly worse. Fix their order before you see the data.
+
+# %%
+metrics = {
+    "conversion": ab.Rate("ordered"),
+    "revenue": ab.Mean("revenue"),
+    "click rate": ab.Ratio("clicks", "views"),
+    "load time": ab.Mean("seconds", per_unit="mean", higher_is_better=False),
+}
+plan = {"control": "A", "unit": "user", "metrics": metrics}
+faulty = ab.analyze(export, **plan)
+print(faulty.verdict, faulty.sizes)
+
+# %% [markdown]
+# ### Finding the fault
+#
+# This time we know the plan, and C is short of users. To find where they went, repeat the check within
+# groups that the treatment cannot change, such as device, country or day of first visit.
+
+# %%
+counts = export.groupby(["device", "variant"]).user.nunique().unstack()
+for name, sizes in counts.iterrows():
+    check = ab.sample_ratio(sizes.to_dict())
+    print(f"{name}:", "mismatch" if check.mismatch else "in line")
+
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-own-devices", "caption": "The users missing from the simulated export are those in C with old phones."}, "image": {"alt": "Bars of the number of users in arms A, B and C for three kinds of device. The three bars are level for desktops and new phones. For old phones, C's bar is about a quarter as high as the others."}}
+fig, ax = plt.subplots(figsize=(6.4, 3))
+colors = [ab.plot.CONTROL, ab.plot.TREATMENT, ab.plot.TREATMENT]
+for i, (name, color) in enumerate(zip("ABC", colors, strict=True)):
+    bars = ax.bar(
+        np.arange(3) + 0.27 * (i - 1), counts[name], 0.25, color=color
+    )
+    ax.bar_label(
+        bars, [f"{name}\n{k:,}" for k in counts[name]], size="small", padding=2
+    )
+ax.set_xticks(range(3), counts.index)
+ax.yaxis.set_major_formatter("{x:,.0f}")
+ax.set(ylabel="users in the export", ylim=(0, 11_800))
+plt.show()
+
+# %% tags=["remove-cell"]
+assert faulty.verdict == "untrusted"
+flags = [ab.sample_ratio(s.to_dict()).mismatch for _, s in counts.iterrows()]
+assert flags == [False, False, True]
+
+# %% [markdown]
+# {numref}`fig-own-devices` tells the engineers where to look. On most old phones, C's video crashes the
+# tracking script, so C has lost many of its slowest and least profitable users. Here is what we would have been told
+# had we silenced the check.
+
+# %%
+silenced = ab.analyze(export, **plan, split=faulty.sizes)
+print(silenced.verdict, silenced.winner)
+
+# %% [markdown]
+# ### Mending it
+#
+# The shop's servers logged every visit, whatever happened in the browser, so we can rebuild the data from
+# their log. Without such a record, the safe course is to fix the script and run the test again.
+
+# %%
+report = ab.analyze(server_log, **plan)
+report
+
+# %% [markdown]
+# A **forest plot** draws every row's lift and confidence interval on one axis.
+
+# %% mystnb={"figure": {"name": "fig-own-forest", "caption": "With all the simulated users restored, both new pages raise conversion, and C fails the guardrail on load time."}, "image": {"alt": "Eight horizontal intervals of lift. Those for conversion and revenue lie to the right of zero. Those for click rate and B's load time are near zero. C's load time is far to the right and marked worse."}}
+ab.plot.forest(report)
+plt.show()
+
+# %% tags=["remove-cell"]
+assert (silenced.winner, report.winner) == ("C", "B")
+assert report["conversion", "C"].outcome == "better"
+assert report["click rate", "B"].outcome == "unclear"
+assert report["load time", "C"].outcome == "worse"
+assert faulty["load time", "C"].lift < 0
+quote(
+    "own",
+    slow=f"{report['load time', 'C'].lift:+.1%}",
+    slow_faulty=f"{faulty['load time', 'C'].lift:+.1%}",
+    c=f"{report['conversion', 'C'].lift:+.1%}",
+    c_faulty=f"{faulty['conversion', 'C'].lift:+.1%}",
+    b=f"{report['conversion', 'B'].lift:.0%}",
+    click_low=f"{-report['click rate', 'B'].lift_ci[0]:.1%}",
+)
+
+# %% [markdown]
+# The fault had changed the decision. In the export, C's load time was {glue:text}`own.slow_faulty` against
+# A's, and its conversion {glue:text}`own.c_faulty`. In {numref}`fig-own-forest` they are
+# {glue:text}`own.slow` and {glue:text}`own.c`. The shop should ship B, for a lift in conversion of about
+# {glue:text}`own.b`, and test C again once it works on old phones.
+#
+# Passing the guardrails is easily misread as doing no harm. B's click rate could still be
+# {glue:text}`own.click_low` lower than A's, and a small experiment passes almost any guardrail. If a
+# loss of some size would matter, {ref}`test against that margin <scores>`.
+#
+# ## Three things the report did for you
+#
+# ### The delta method for ratios
+#
+# Some users click far more readily than others, so views are not independent trials. Write $y_i$ and
+# $x_i$ for user $i$'s clicks and views. We estimate the true click rate $R$ by $\hat R = \bar y / \bar x$,
+# and putting its error over one denominator gives
+#
+# $$
+# \hat R - R = \frac{\bar y - R\,\bar x}{\bar x}.
+# $$
+#
+# The top is the mean of $y_i - R\,x_i$, which has one independent value for each user. In a large sample
+# the bottom varies so little, relative to its size, that we can treat it as fixed. The error is then an
+# ordinary mean, with the ordinary standard error. Replacing a curved function of means by a straight one like this is
+# the **delta method**. We try it on A, with $\hat R$ in place of $R$.
+
+# %%
+in_a = server_log[server_log.variant == "A"]
+y, x = in_a.groupby("user")[["clicks", "views"]].sum().to_numpy().T
+ratio = y.sum() / x.sum()
+by_user = stats.sem((y - ratio * x) / x.mean())
+by_view = np.sqrt(ratio * (1 - ratio) / x.sum())
+print(f"SE by the delta method {by_user:.5f}, by views {by_view:.5f}")
+
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-own-delta", "caption": "The delta method matches the spread of the click rate when users are resampled. Treating views as independent makes it look far too certain."}, "image": {"alt": "A histogram of resampled click rates with a solid bell curve that fits it, and a dashed bell curve about half as wide."}}
+picks = (rng.integers(y.size, size=y.size) for _ in range(2_000))
+resampled = np.array([y[i].sum() / x[i].sum() for i in picks])
+grid = ratio + by_user * np.linspace(-4, 4, 400)
+fig, ax = plt.subplots(figsize=(6.4, 3))
+ax.hist(100 * resampled, 35, density=True, color="#d0d0d0")
+for se, color, style, name, side in [
+    (by_user, ab.plot.CLASSICAL, "-", "delta method", 1.5),
+    (by_view, "#222222", "--", "independent views", 1.0),
+]:
+    curve = stats.norm(100 * ratio, 100 * se)
+    ax.plot(100 * grid, curve.pdf(100 * grid), color=color, linestyle=style)
+    at = 100 * (ratio + side * se)
+    ax.text(at + 0.015, curve.pdf(at) + 0.3, name, color=color)
+ax.text(
+    100 * (ratio - 1.5 * by_user),
+    1.6,
+    "resampled users",
+    ha="right",
+    color="#555555",
+)
+ax.set(xlabel="A's click rate (%)", ylabel="density")
+plt.show()
+
+# %% tags=["remove-cell"]
+used = report["click rate", "B"].control
+assert np.isclose(used.sd / np.sqrt(used.n), by_user)
+assert abs(resampled.std() / by_user - 1) < 4 / np.sqrt(2 * 2_000)
+assert round(by_user / by_view) == 2
+quote(
+    "own",
+    wider=f"{by_user / by_view:.1f}",
+    naive=f"{2 * stats.norm.sf(1.96 * by_view / by_user):.0%}",
+)
+
+# %% [markdown]
+# The first standard error is the one the report used, and {numref}`fig-own-delta` confirms it by drawing A's users
+# 2,000 times with replacement. It is {glue:text}`own.wider` times the second. A test that counted views would
+# find a difference between identical pages about {glue:text}`own.naive` of the time.
+#
+# ### Holm's correction
+#
+# Eight rows are eight chances of a false finding. {ref}`Bonferroni's correction <many-variants>` would multiply
+# every p-value by 8. **Holm's correction** multiplies the smallest by 8, the next by 7, and so on, never
+# letting an adjusted value fall below the one before or rise above 1.
+
+# %%
+rows = sorted(report.rows, key=lambda row: row.pvalue)
+scaled = np.array([row.pvalue for row in rows]) * np.arange(8, 0, -1)
+holm = np.maximum.accumulate(scaled).clip(max=1)
+
+# %% tags=["hide-input"]
+assert np.allclose(holm, [row.adjusted_pvalue for row in rows], atol=0)
+
+
+def shown(p):
+    return "< 0.0001" if p < 0.0001 else f"{p:.4f}"
+
+
+table(
+    ["Row", "p-value", "Times", "Adjusted"],
+    [
+        [
+            f"{row.metric}, {row.arm}",
+            shown(row.pvalue),
+            f"{8 - i}",
+            shown(holm[i]),
+        ]
+        for i, row in enumerate(rows)
+    ],
+)
+
+# %% [markdown]
+# The last column is the report's "p (Holm)". To see why it works, suppose that $m$ rows have no true effect. The first of
+# them in the list has a multiplier of at least $m$, so a false finding needs one of those $m$
+# p-values to be below $0.05/m$. The chance of that is at most 5%, however the metrics are related.
+#
+# The intervals and posteriors are not adjusted, so an interval can exclude zero in a row marked "unclear".
+# Guardrails are corrected too, so each metric that you add makes both gains and harms harder to detect.
+#
+# ### The larger of two standard errors
+#
+# Welch's test {ref}`fails on skewed revenue with unequal arms <skewed-revenue>`, when a small arm misses the big
+# spenders and so understates its own variance. The pooled test borrows the large arm's variance, but
+# {ref}`fails when the small arm really varies more <t-test>`. For means and ratios the report takes
+# whichever standard error is larger. With equal arms the two are the same, so nothing is lost.
+#
+# We simulate both traps with 1,800 users in A, 200 in B and no difference in means. In the first, 5% of users
+# spend a lognormal amount. In the second the data are normal, and B's standard deviation is twice A's.
+
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-own-errors", "caption": "Each standard error fails badly in one of the two simulated traps. The larger of the two keeps false findings at 5% or below in both."}, "image": {"alt": "Two panels of three horizontal bars, with a dashed line at 5 per cent. On skewed revenue Welch's bar is far past the line. With unequal spreads the pooled bar is. The bar for the larger error is almost zero in the first and ends at the line in the second."}}
+RUNS = 20_000
+
+
+def skewed_arm(size):
+    run = np.repeat(np.arange(RUNS), rng.binomial(size, 0.05, RUNS))
+    spend = rng.lognormal(np.log(10), 1.5, run.size)
+    total, squares = (np.bincount(run, spend**k, RUNS) for k in (1, 2))
+    variance = (squares - total**2 / size) / (size - 1)
+    return ab.Summary(size, total / size, np.sqrt(variance))
+
+
+def normal_arm(size, sd):
+    spread = sd * np.sqrt(rng.chisquare(size - 1, RUNS) / (size - 1))
+    return ab.Summary(size, rng.normal(0, sd / np.sqrt(size), RUNS), spread)
+
+
+traps = {
+    "Skewed revenue": (skewed_arm(200), skewed_arm(1_800)),
+    "B varies more": (normal_arm(200, 2), normal_arm(1_800, 1)),
+}
+alarms = {}
+fig, axes = plt.subplots(2, figsize=(6.4, 4), sharex=True)
+for ax, (trap, (b, a)) in zip(axes, traps.items(), strict=True):
+    welch, pooled = ab.t_test(b, a), ab.t_test(b, a, equal_var=True)
+    larger = np.maximum(welch.standard_error, pooled.standard_error)
+    pvalues = {
+        "Welch": welch.pvalue,
+        "pooled": pooled.pvalue,
+        "the larger": 2 * stats.t.sf(abs(welch.effect) / larger, welch.df),
+    }
+    for name, p in pvalues.items():
+        alarms[trap, name] = [
+            np.mean((p < 0.05) & (welch.effect * s > 0)) for s in (-1, 1)
+        ]
+    worse, better = np.array([alarms[trap, name] for name in pvalues]).T
+    ax.barh(
+        list(pvalues), worse, color="#c8c8c8", hatch="//", label="“B is worse”"
+    )
+    bars = ax.barh(
+        list(pvalues),
+        better,
+        left=worse,
+        color=ab.plot.CLASSICAL,
+        label="“B is better”",
+    )
+    for i, total in enumerate(worse + better):
+        ax.text(
+            max(total, 0.05) + 0.005,
+            i,
+            f"{total:.2%}" if total < 0.01 else f"{total:.1%}",
+            va="center",
+        )
+    ax.axvline(0.05, color="#222222", linestyle="--", linewidth=1)
+    ax.set_title(trap, loc="left")
+    ax.invert_yaxis()
+axes[0].legend(loc="lower right", frameon=False)
+ax.xaxis.set_major_formatter("{x:.0%}")
+ax.set(xlabel="share of experiments with a false finding", xlim=(0, 0.33))
+plt.show()
+
+# %% tags=["remove-cell"]
+one = {k: ab.Summary(s.n, s.mean[0], s.sd[0]) for k, s in [("A", a), ("B", b)]}
+assert np.isclose(
+    ab.analyze(one, control="A").rows[0].pvalue, pvalues["the larger"][0]
+)
+mc = np.sqrt(0.05 * 0.95 / RUNS)
+assert all(sum(alarms[trap, "the larger"]) < 0.05 + 3 * mc for trap in traps)
+assert sum(alarms["Skewed revenue", "Welch"]) > 0.15
+assert sum(alarms["B varies more", "pooled"]) > 0.15
+assert sum(alarms["Skewed revenue", "the larger"]) < 0.01
+
+
+def finds_doubling(b, a):
+    b = ab.Summary(b.n, 2 * b.mean, 2 * b.sd)
+    tests = [ab.t_test(b, a, equal_var=pool) for pool in (False, True)]
+    se = np.maximum(*(test.standard_error for test in tests))
+    return np.mean(stats.t.sf(tests[0].effect / se, tests[0].df) < 0.025)
+
+
+uneven = finds_doubling(*traps["Skewed revenue"])
+even = finds_doubling(skewed_arm(1_000), skewed_arm(1_000))
+assert even > 5 * uneven
+quote(
+    "own",
+    skewed=f"{sum(alarms['Skewed revenue', 'the larger']):.2%}",
+    spread=f"{sum(alarms['B varies more', 'the larger']):.1%}",
+    mc=f"{100 * mc:.2f}",
+    uneven=f"{uneven:.1%}",
+    even=f"{even:.0%}",
+)
+
+# %% [markdown]
+# In {numref}`fig-own-errors` the larger error gives {glue:text}`own.skewed` and {glue:text}`own.spread` false
+# findings (Monte Carlo error at most {glue:text}`own.mc` percentage points). The first is far below 5%, and such
+# caution costs power. If B doubled every user's spend, the report would detect it in only
+# {glue:text}`own.uneven` of these small experiments. Splitting the same users evenly raises that to {glue:text}`own.even`.
+#
+# ## The memo
+#
+# `save_memo` writes the decision, the forest plot, the table, the checks and a guide to reading them into
+# one HTML page. It loads nothing from elsewhere, so you can send it as an attachment. We save ours in a
+# temporary folder.
+
+# %%
+scratch = tempfile.TemporaryDirectory()
+folder = Path(scratch.name)
+memo = ab.save_memo(report, folder / "shop.html", title="New product page")
+
+# %% tags=["remove-cell"]
+page = memo.read_text(encoding="utf-8")
+assert report.decision in page
+assert "<script" not in page
+assert "one look" in page
+
+# %% [markdown]
+# Like the report, the memo assumes one look at a {ref}`planned size <planning>`. If you want to check every
+# morning, use {ref}`a method built for peeking <peeking>`.
+#
+# ## What you can pass in
+#
+# ### Totals from SQL
+#
+# If the rows must stay in a warehouse, ask it for each arm's totals. The inner query below makes one row for
+# each user, and the outer one summarises the users.
+
+# %%
+totals = duckdb.sql("""
+    select variant, count(*), count_if(bought = 1), avg(spent), stddev_samp(spent)
+    from (select variant, max(ordered) as bought, sum(revenue) as spent
+          from server_log group by variant, "user")
+    group by variant
+""").fetchall()
+arms = {
+    arm: {"conversion": ab.Counts(k, n), "revenue": ab.Summary(n, mean, sd)}
+    for arm, n, k, mean, sd in totals
+}
+from_sql = ab.analyze(arms, control="A")
+print(from_sql.verdict, from_sql.winner)
+
+# %% tags=["remove-cell"]
+for name, row in from_sql.items():
+    assert np.allclose(row.ci, report[name].ci, rtol=1e-9)
+assert from_sql.winner == "C"
+
+# %% [markdown]
+# The four effects and intervals are the same as before. Yet the winner is C, because we left out load time, and a report
+# can only guard what you give it. These totals also rule out ratios, covariates and the check for outliers.
+#
+# ### Frames and files
+#
+# `analyze` takes a pandas, Polars, Arrow, DuckDB or PySpark frame, or the path of a CSV or Parquet file.
+# DuckDB and Spark do the adding up themselves and return only totals. Save an Excel workbook as CSV first.
+#
+# | If your file has | Given its path, `analyze` will |
+# |:--|:--|
+# | Semicolons, decimal commas, TRUE and FALSE, or a byte-order mark in a CSV file | read them, and ask for `decimal=` if a number could be read two ways |
+# | Blank rows, or a title above the header | skip them and say so |
+# | Stray spaces or capitals in headers and arm labels | match them anyway |
+# | An encoding other than UTF-8 | need `encoding=`, such as `"cp1252"` |
+# | Text in a column of numbers | stop, and name the column and the value |
+# | Missing outcomes, such as `NA` | stop, until you choose `nan_policy="zero"` or `"omit"` |
+# | One unit in two arms | stop, if you passed `unit=` |
+#
+# It cannot see a user who has no row. If your file lists only orders, join it to the list of everyone who was
+# assigned to an arm, as in Exercise 4.
+#
+# (own-template)=
+# ## A template
+#
+# To stand in for your file, we save the simulated visits to A and B as a CSV file.
+
+# %%
+two_arms = server_log[server_log.variant != "C"]
+two_arms.to_csv(folder / "visits.csv", index=False)
+
+# %% [markdown]
+# Copy the next two cells. In the first, put your own path and column names, and your control's label if it is not A.
+
+# %%
+PATH = folder / "visits.csv"  # such as "experiment.csv"
+ARM, CONTROL = "variant", "A"  # the arm's column, and the control in it
+UNIT = "user"  # the column that names what was randomised
+OUTCOME = "ordered"  # the primary metric: a column of 0 and 1
+AMOUNT = "revenue"  # a guardrail: a column of numbers
+
+# %% [markdown]
+# The second runs as it is, and saves the memo beside your file. It expects an even split, so add `split=` if you planned another.
+
+# %%
+from pathlib import Path
+
+import pandas as pd
+
+import abnotes as ab
+
+data = pd.read_csv(PATH)
+chosen = {OUTCOME: ab.Rate(OUTCOME), AMOUNT: ab.Mean(AMOUNT)}
+mine = ab.analyze(data, group=ARM, control=CONTROL, unit=UNIT, metrics=chosen)
+ab.save_memo(mine, Path(PATH).with_suffix(".memo.html"))
+mine
+
+# %% tags=["remove-cell"]
+assert mine.winner == "B"
+assert (folder / "visits.memo.html").exists()
+assert np.allclose(mine["ordered", "B"].ci, report["conversion", "B"].ci)
+assert np.allclose(mine["revenue", "B"].ci, report["revenue", "B"].ci)
+scratch.cleanup()
+
+# %% [markdown]
+# The file gives B the same effects and intervals as before. With your own data, read the line on
+# units first, then the notes, then the intervals, and the decision last.
+#
+# ## Summary
+#
+# - Fix the unit, the split, the primary metric and the guardrails before you see the data, and pass them to `analyze`.
+# - A sample ratio mismatch withholds the verdict. Look for the missing units group by group, and never copy the
+#   observed sizes into `split=`.
+# - Ratios get their standard errors from the delta method, means and ratios use the larger of two standard errors, and Holm's
+#   correction covers all the rows.
+# - "Ship" means significantly better on the primary metric and significantly worse on none. Whether the gain is worth
+#   its cost, and whether the harms still possible are bearable, is for you to judge.
+#
+# For a question that the report does not cover, see {ref}`Which test? <which-test>`
+#
+# ## Exercises
+#
+# **Exercise 1.** Broockman asked whether Black legislators (`leg_black`) are less put off by an outsider than other
+# legislators are. Estimate the effect in each group, and the difference between the two effects.
+
+# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
+other, black = (
+    ab.analyze(part, group="sender", control="local", metrics=replies).rows[0]
+    for _, part in emails.groupby("leg_black")
+)
+gap = black.effect - other.effect
+margin = 1.96 * np.hypot(black.standard_error, other.standard_error)
+print(f"Black legislators {black.effect:+.3f}, others {other.effect:+.3f}")
+print(f"difference {gap:.3f} ({gap - margin:.3f} to {gap + margin:.3f})")
+assert other.effect < black.effect < 0
+assert gap > margin
+assert emails.groupby("leg_black").leg_democrat.mean().diff()[1] > 0.2
+
+# %% [markdown]
+# :::{dropdown} What it shows
+# Both groups reply less to outsiders, and the drop is smaller among Black legislators. The groups are
+# independent, so the variances of their effects add, and the 95% confidence interval for the difference excludes zero.
+# Only the sender was randomised. The two groups of legislators also differ in party and district, so this comparison alone
+# does not say why their effects differ.
+# :::
+#
+# **Exercise 2.** How fragile is the result of the job trial? Run it without the highest earner. Then use
+# `analyze` to compare the arms on `nodegree`, which records who had no degree before the trial.
+
+# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
+trial = {"control": "control", "split": parent}
+trimmed = ab.analyze(
+    nsw.drop(nsw.re78.idxmax()), metrics=earnings, **trial
+).rows[0]
+school = ab.analyze(
+    nsw, metrics={"no degree": ab.Rate("nodegree")}, **trial
+).rows[0]
+both = ab.linear_model(
+    nsw.re78, columns | {"nodegree": nsw.nodegree}, robust=True
+)["job"]
+
+print(
+    f"no degree: {school.effect:+.3f} in the job arm, p = {school.pvalue:.4f}"
+)
+for name, r in [
+    ("without the top earner", trimmed),
+    ("adjusted for degree", both),
+]:
+    print(f"{name}: {r.effect:,.0f} ({r.ci[0]:,.0f} to {r.ci[1]:,.0f})")
+    assert r.ci[0] > 0
+    assert r.effect < job.effect
+assert school.effect < 0
+assert school.pvalue < 0.01
+
+# %% [markdown]
+# :::{dropdown} What it shows
+# The effect shrinks without the top earner, but its interval stays above zero. Report this as a check, and keep him in
+# the main analysis. The job arm also began with more schooling, by a margin that chance seldom gives. We
+# cannot tell whether that was luck or selection, and the check on sizes had no way to see it. Adjusting for it
+# lowers the estimate a little and leaves the conclusion standing.
+# :::
+#
+# **Exercise 3.** Suppose that the shop had no server log. A colleague proposes dropping old phones from all three
+# arms of the export. Does that pass the check? What question does it answer?
+
+# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
+newer = ab.analyze(export[export.device != "old phone"], **plan)
+print(f"sample ratio p = {newer.sample_ratio.pvalue:.2f}")
+print(newer.verdict, newer.winner)
+assert not newer.sample_ratio.mismatch
+assert newer.winner == "C"
+
+# %% [markdown]
+# :::{dropdown} What it shows
+# It passes, since the alarm sounds only below 0.001. The comparison is fair, because a user's device was fixed before the assignment. But it describes
+# only desktops and new phones. It supports showing C on those devices, and is silent about the very users whom C harms.
+# :::
+#
+# **Exercise 4.** Keep only the visits to A and B that ended in an order, as a table of orders would, and analyse
+# revenue. Then join the orders to the list of all users and try again.
+
+# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
+orders = two_arms[two_arms.ordered == 1]
+assigned = two_arms[["user", "variant"]].drop_duplicates()
+joined = assigned.merge(orders[["user", "revenue"]], on="user", how="left")
+
+spend = {"revenue": ab.Mean("revenue", nan_policy="zero")}
+buyers, everyone = (
+    ab.analyze(data, control="A", unit="user", metrics=spend)
+    for data in (orders, joined)
+)
+for name, r in [("orders only", buyers), ("all users", everyone)]:
+    print(f"{name}: lift {r.rows[0].lift:+.1%}, {r.verdict}")
+assert buyers.verdict == "untrusted"
+assert everyone.winner == "B"
+assert np.allclose(everyone.rows[0].ci, report["revenue", "B"].ci)
+
+# %% [markdown]
+# :::{dropdown} What it shows
+# The table of orders measures revenue per buyer, and misses B's gain, which comes from having more buyers. Here
+# the extra buyers set off the sample ratio check, though a smaller gain could have slipped past it. After the
+# join, a missing amount means that the user spent nothing, so `"zero"` is the right policy and restores the full result.
+# :::
