@@ -12,7 +12,7 @@ CHAPTERS := $(wildcard notebooks/$(ONLY)*.py)
 # Tests and notebooks run one to a core, so BLAS threads would only compete.
 export OPENBLAS_NUM_THREADS ?= 1
 
-.PHONY: book test test-spark test-browser lint notebooks lab bench bench-ways requirements clean
+.PHONY: book test test-spark test-browser test-lowest lint notebooks lab bench bench-ways requirements clean
 
 book: $(READY)
 	$(BIN)/jupyter-book build . --all --warningiserror --nitpick --keep-going
@@ -29,6 +29,15 @@ test-spark: $(READY)-spark
 test-browser: $(READY)-browser book
 	$(BIN)/pytest -q -n auto -m browser tests
 
+# Needs uv. Runs the package's tests on the lowest versions that pyproject.toml allows.
+test-lowest:
+	uv venv --quiet --clear --python $(PYTHON) .venv-lowest
+	uv pip compile --quiet --python .venv-lowest --resolution lowest-direct --no-deps \
+		pyproject.toml --output-file .venv-lowest/lowest.txt
+	uv pip install --quiet --python .venv-lowest --requirement .venv-lowest/lowest.txt \
+		--editable . pytest hypothesis mpmath pandas statsmodels
+	.venv-lowest/bin/pytest -q --ignore tests/test_notebooks.py --ignore abnotes/book.py
+
 lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -39,6 +48,8 @@ notebooks: $(READY)
 	$(BIN)/jupyter nbconvert --to notebook --execute --inplace --coalesce-streams \
 		--ExecutePreprocessor.record_timing=False $(CHAPTERS:.py=.ipynb)
 	touch $(CHAPTERS)
+	$(BIN)/jupyter nbconvert --log-level=WARN --to markdown --output-dir _build/readme notebooks/00_welcome.ipynb
+	cp _build/readme/00_welcome_files/*.png book/three_ways.png
 
 lab: $(READY)
 	$(BIN)/jupyter lab notebooks

@@ -28,9 +28,13 @@ parts:
       - file: notebooks/13_planning
       - file: notebooks/14_peeking_safely
       - file: notebooks/15_learned_priors
+      - file: notebooks/16_your_own_experiment
   - caption: Reference
     chapters:
       - file: notebooks/17_which_test
+      - file: notebooks/18_error_rates
+      - file: book/glossary
       - file: book/api
+      - file: book/performance
       - file: book/validation
       - file: book/sources

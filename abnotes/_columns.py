@@ -144,17 +144,22 @@ def two_samples(
     return first, second, omission_notes({"treatment": lost_first, "control": lost_second})
 
 
-def differences(
-    treatment: Any, control: Any, nan_policy: NanPolicy, margin: float = 0
-) -> tuple[Array, Array, tuple[str, ...]]:
-    """Treatment minus control less a margin, the rounding error each may carry, and notes.
+def pairs(
+    treatment: Any, control: Any, nan_policy: NanPolicy, least: int = 1
+) -> tuple[list[Array], tuple[str, ...]]:
+    """The checked columns of a paired test, with a note on any pairs omitted.
 
-    Without a control, the treatment is taken to hold the differences.
+    Without a control there is one column, which is taken to hold the differences.
     """
     samples = {"treatment": treatment} | ({} if control is None else {"control": control})
     columns, omitted = aligned(samples, nan_policy)
-    require_size("the sample", columns[0].size, 1, "complete pair")
-    gaps = np.subtract(columns[0], 0 if control is None else columns[1], dtype=float)
+    require_size("the sample", columns[0].size, least, "complete pair")
+    return columns, omission_notes({"the sample": omitted}, "incomplete pair")
+
+
+def differences(columns: list[Array], margin: float = 0) -> tuple[Array, Array]:
+    """The differences within ``pairs`` less a margin, and the rounding error each may carry."""
+    gaps = np.subtract(columns[0], columns[1] if len(columns) > 1 else 0, dtype=float)
     if margin:
         gaps -= margin
     noise = np.full(gaps.size, EPSILON * abs(margin))
@@ -162,7 +167,7 @@ def differences(
         if not _is_exact(values):
             size = np.abs(values, dtype=float)
             noise += np.multiply(size, resolution(values), out=size)
-    return gaps, noise, omission_notes({"the sample": omitted}, "incomplete pair")
+    return gaps, noise
 
 
 def _is_exact(values: Array) -> bool:

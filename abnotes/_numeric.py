@@ -13,6 +13,7 @@ Array: TypeAlias = NDArray[Any]
 Interval: TypeAlias = tuple[Real, Real]
 
 EPSILON = float(np.finfo(float).eps)
+BLOCK = 8192  # values to work on at a time, so that they stay in the processor's cache
 
 
 def plain(value: Real) -> Real:

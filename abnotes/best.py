@@ -27,7 +27,7 @@ from abnotes.variance import summarise_groups
 __all__ = ["BestResult", "prob_best"]
 
 # Where each arm wants the panels to break, in its own scale: evenly, then ever further apart.
-_OUTWARDS = np.concatenate((np.arange(0.75, 6.1, 0.75), 6 * 1.25 ** np.arange(1, 90)))
+_OUTWARDS = np.concatenate((np.arange(1, 7), 6 * 1.25 ** np.arange(1, 90)))
 _KNOTS = np.concatenate((-_OUTWARDS[::-1], [0], _OUTWARDS))
 
 

@@ -64,6 +64,9 @@ class DiscreteDifference(Distribution):
     def sf(self, x: Real) -> Real:
         return self._negated._below(-x, "left")
 
+    def mass_at(self, x: float) -> float:
+        return float(self.cdf(x) - self._below(x, "left"))
+
     def pdf(self, x: Real) -> Real:
         half = self.spread / 4 or 1.0
         return (self.cdf(x + half) - self.cdf(x - half)) / (2 * half)

@@ -19,7 +19,7 @@ __all__ = ["Beta", "Distribution", "EffectPrior", "Normal", "StudentT"]
 
 
 class Distribution(ABC):
-    """A continuous distribution, with what a decision needs: tails and partial expectations."""
+    """A distribution, with what a decision needs: tails and partial expectations."""
 
     support: ClassVar[tuple[float, float]] = (-math.inf, math.inf)
 
@@ -52,6 +52,10 @@ class Distribution(ABC):
     @abstractmethod
     def excess(self, x: Real) -> Real:
         """The expected amount by which X exceeds ``x``: E[max(X − x, 0)]."""
+
+    def mass_at(self, x: float) -> float:
+        """P(X = x), which is zero unless the distribution is discrete."""
+        return 0.0
 
     def ppf(self, q: Real) -> Real:
         """The quantile: the ``x`` at which ``cdf(x)`` is ``q``."""

@@ -73,12 +73,12 @@ class LinearFit(_text.Printable):
     @property
     def deviance(self) -> float:
         """The residual deviance, which is the sum of squared residuals."""
-        return self._residual_length**2
+        return self._residual_length * self._residual_length
 
     @property
     def null_deviance(self) -> float:
         """The deviance of a model with the intercept alone."""
-        return self._total_length**2
+        return self._total_length * self._total_length
 
     @property
     def aic(self) -> float:

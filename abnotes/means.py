@@ -14,7 +14,7 @@ from abnotes.difference import Difference
 from abnotes.distributions import EffectPrior, StudentT
 from abnotes.posteriors import check_prior
 from abnotes.results import Result, from_estimate
-from abnotes.samples import Counts, Summary, to_summary
+from abnotes.samples import Counts, Summary, summarise_differences, to_summary
 
 __all__ = ["t_test", "z_test"]
 
@@ -211,16 +211,19 @@ def z_test(
 
 
 def cautious_t_test(
-    first: Summary, second: Summary, level: float, prior: EffectPrior | None
+    first: Summary, second: Summary, level: float, prior: EffectPrior | None, shared: float = 0
 ) -> Result:
     """Welch's test, with the pooled standard error in its place whenever that is larger.
 
     With skewed data, a small arm that happens to miss the large values has both a low mean and
     a low variance, and Welch's test mistakes that for a sure loss. The pooled error borrows the
     large arm's variance. For arms of one size the two errors are equal.
+
+    ``shared`` is a standard error common to both means, which only the lift feels.
     """
     errors = max(_errors(first, second), pooled_errors(first, second), key=lambda e: math.hypot(*e))
     twin = StudentT(welch_df(first, second), first.mean - second.mean, math.hypot(*errors))
+    errors = math.hypot(errors[0], shared), math.hypot(errors[1], shared)
     return from_estimate(
         twin.mean,
         twin.scale,
@@ -236,6 +239,22 @@ def cautious_t_test(
         treatment=first,
         control=second,
         _lift=partial(fieller, twin, second.mean, errors, second.n - 1, level, "two-sided"),
+    )
+
+
+def with_spread(first: Summary, second: Summary) -> tuple[Summary, Summary]:
+    """Where each arm is constant but the two differ, give both the spread of all their values.
+
+    That is the spread under the null hypothesis, so the test then weighs the difference by how
+    many units show it.
+    """
+    size = np.maximum(abs(first.mean), abs(second.mean))
+    apart = (first.sd + second.sd == 0) & (abs(first.mean - second.mean) > 1e-9 * size)
+    if not np.any(apart):
+        return first, second
+    sd = (first + second).sd * apart
+    return Summary(first.n, first.mean, plain(first.sd + sd)), Summary(
+        second.n, second.mean, plain(second.sd + sd)
     )
 
 
@@ -263,19 +282,15 @@ def _summarise_pairs(
             "paired=True needs the observations, because two summaries do not say how the pairs "
             "vary together; or pass the Summary of the differences as the only sample."
         )
-    (left, right), omitted = _columns.aligned(
-        {"treatment": treatment, "control": control}, nan_policy
-    )
-    _columns.require_size("the sample", left.size, 2, "complete pair")
+    (left, right), notes = _columns.pairs(treatment, control, nan_policy, least=2)
     first, second, _ = summarise_both(left, right, "raise")
-    differences, _ = to_summary(np.subtract(left, right, dtype=float), "differences", "raise")
+    differences = summarise_differences(left, right)
     # Each value is off by up to half a unit in its last place, which subtraction lays bare.
     noise = sum(
         _columns.resolution(values) * math.hypot(summary.mean, summary.sd) / 2
         for values, summary in ((left, first), (right, second))
     )
     require_variance(differences.sd - noise, "the differences between treatment and control have")
-    notes = _columns.omission_notes({"the sample": omitted}, "incomplete pair")
     return first, second, differences, notes
 
 

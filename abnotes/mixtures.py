@@ -161,6 +161,7 @@ def fit_prior(
     x, errors = (column.astype(float) for column in columns)
     _columns.require_size("effects", x.size, _FEWEST, "experiment")
     _checks.require("standard_errors", errors, errors > 0, "must be above 0")
+    _checks.require("standard_errors", errors, errors > 1e-100 * np.abs(x).max(), "is as good as 0")
 
     origin = float(np.median(x)) if mean is None else _checks.number("mean", mean)
     unit = float(np.quantile(errors, 0.1))

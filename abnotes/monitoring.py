@@ -10,7 +10,7 @@ from scipy import special
 
 from abnotes import _bounds, _checks, _columns, _text
 from abnotes._numeric import Array, Real
-from abnotes.means import pooled_errors, welch_df
+from abnotes.means import pooled_errors, welch_df, with_spread
 from abnotes.samples import Counts, Summary
 
 __all__ = ["MonitorResult", "monitor"]
@@ -71,7 +71,7 @@ class MonitorResult(_text.Printable):
             done = f"{self.progress[self.stopped_at]:.0%} of the plan"
             return f"Stop at look {self.stopped_at} ({done}): the {self.winner} wins."
         if self.progress[-1] < 1:
-            return f"Continue: no winner yet, at {self.progress[-1]:.0%} of the plan."
+            return f"Continue: no winner yet, at {min(self.progress[-1], 0.99):.0%} of the plan."
         if self.method == "anytime":
             return "No winner at the planned size. You may stop, or go on looking."
         return "Stop: the plan is complete, and there is no winner."
@@ -166,7 +166,7 @@ def monitor(
 
     progress = (first.n + second.n) / sum(plan)
     bound = boundary(method, first.n, second.n, plan, 1 - level)
-    notes = _notes(method, repeats, progress, bound)
+    notes = _notes(method, repeats, progress, bound) + _doubts(first, second)
     effect, z = first.mean - second.mean, cautious_z(first, second)
     reach = _reach(first, second, bound)
     limit = 1 if isinstance(arms[0], Counts) else math.inf
@@ -201,6 +201,7 @@ def boundary(method: Boundary, n1: Array, n2: Array, plan: tuple[int, int], alph
 
 def _both_tests(first: Summary, second: Summary) -> list[tuple[Array, Real]]:
     """The standard error and df of Welch's test and the pooled one; NaN without any variance."""
+    first, second = with_spread(first, second)
     usable = (np.minimum(first.n, second.n) > 1) & (first.sd + second.sd > 0)
     with np.errstate(divide="ignore", invalid="ignore"):
         tests = [
@@ -269,6 +270,19 @@ def _repeats(first: Summary, second: Summary) -> Array:
                 "Looks must be cumulative; itertools.accumulate merges daily totals."
             )
     return repeats
+
+
+def _doubts(*arms: Summary) -> tuple[str, ...]:
+    """Warn if no new units could have turned one look's mean and spread into the next one's."""
+    for arm in arms:
+        squares, added = arm.sd**2 * (arm.n - 1), np.maximum(np.diff(arm.n), 1)
+        least = squares[:-1] + np.diff(arm.mean) ** 2 * arm.n[:-1] * (arm.n[1:] / added)
+        if (impossible := np.flatnonzero(squares[1:] < 0.9 * least)).size:
+            return (
+                f"Warning: look {impossible[0] + 1} cannot be the look before plus new units. If "
+                "these are daily totals, merge them with itertools.accumulate.",
+            )
+    return ()
 
 
 def _notes(method: Boundary, repeats: Array, progress: Array, bound: Array) -> tuple[str, ...]:

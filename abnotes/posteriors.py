@@ -87,6 +87,10 @@ class Posterior(_text.Printable):
         """The probability that the effect is at most ``x``."""
         return self.distribution.cdf(_points(x))
 
+    def sf(self, x: Real) -> Real:
+        """The probability that the effect exceeds ``x``."""
+        return self.distribution.sf(_points(x))
+
     def ppf(self, q: Real) -> Real:
         """The posterior quantile: the inverse of ``cdf``."""
         q = _points(q)
@@ -115,16 +119,23 @@ class Posterior(_text.Printable):
         return mean, f"{low} to {high}"
 
     def _claim(self, less: bool = False) -> str:
-        chance = _text.probability(1 - self.prob_greater if less else self.prob_greater)
-        return f"P(effect {'<' if less else '>'} {_text.number(self.null, 10)}) {chance}"
+        null, tie = _text.number(self.null, 10), self.distribution.mass_at(self.null)
+        chance = _text.probability(1 - self.prob_greater - tie if less else self.prob_greater)
+        claim = f"P(effect {'<' if less else '>'} {null}) {chance}"
+        return claim + f", P(effect = {null}) {_text.probability(tie)}" * (tie >= 0.001)
 
 
 def _points(x: Any) -> Real:
     return plain(np.asarray(x, dtype=float))
 
 
-def check_prior(prior: object, *, rates: bool = False) -> None:
-    """Raise unless this is a prior that the test can use."""
+def check_prior(prior: object, *, rates: bool = False, wins: bool = False) -> None:
+    """Raise unless the test can use this prior. ``wins``: the effect is ½ under the null."""
+    if wins and isinstance(prior, EffectPrior) and not 0.05 < prior.mean < 0.95:
+        raise ValueError(
+            f"prior={prior} is far from 0.5, but the effect here is a probability, and 0.5 means "
+            "no difference; centre the prior there."
+        )
     if prior is None or isinstance(prior, EffectPrior) or (rates and isinstance(prior, Beta)):
         return
     kinds = "Beta(a, b) on each rate, or " if rates else ""

@@ -13,12 +13,11 @@ from numpy.typing import ArrayLike
 
 from abnotes import _checks, _columns
 from abnotes._checks import NanPolicy
-from abnotes._numeric import EPSILON, Array, Real, every, plain
+from abnotes._numeric import BLOCK, EPSILON, Array, Real, every, plain
 
 __all__ = ["Counts", "Summary"]
 
-_BLOCK = 8192  # values; a block and its deviations stay in the processor's cache
-_ONES = np.ones(_BLOCK)
+_ONES = np.ones(BLOCK)
 
 
 @dataclass(frozen=True)
@@ -161,17 +160,28 @@ def to_summary(
     return Summary(values.size, mean, sd), omitted
 
 
-def _moments(values: Array) -> tuple[float, float]:
+def summarise_differences(left: Array, right: Array) -> Summary:
+    """The summary of ``left − right`` for checked columns, seldom storing the differences."""
+    mean, sd = _moments(left, minus=right)
+    if 1e-140 < sd < math.inf:
+        return Summary(left.size, mean, sd)
+    return to_summary(np.subtract(left, right, dtype=float), "the differences", "raise")[0]
+
+
+def _moments(values: Array, minus: Array | None = None) -> tuple[float, float]:
     """The mean and standard deviation, reading the data once.
 
     Sums are taken around the first block's mean, so a large offset costs no precision.
     """
-    n, total, squares = values.size, 0.0, 0.0
+    n, centre, total, squares = values.size, 0.0, 0.0, 0.0
     with np.errstate(all="ignore"):
-        head = values[:_BLOCK]
-        centre = float(head @ _ONES[: head.size]) / head.size
-        for start in range(0, n, _BLOCK):
-            deviations = np.subtract(values[start : start + _BLOCK], centre, dtype=float)
+        for start in range(0, n, BLOCK):
+            block = values[start : start + BLOCK]
+            if minus is not None:
+                block = np.subtract(block, minus[start : start + BLOCK], dtype=float)
+            if start == 0:
+                centre = float(block.dot(_ONES[: block.size])) / block.size
+            deviations = np.subtract(block, centre, dtype=float)
             total += float(deviations.dot(_ONES[: deviations.size]))
             squares += float(deviations.dot(deviations))
     return centre + total / n, math.sqrt(max(squares - total * total / n, 0.0) / max(n - 1, 1))

@@ -79,9 +79,10 @@ def wilcoxon(
     """
     level = _checks.options(alternative, confidence_level, nan_policy)
     _checks.method(method)
-    check_prior(prior)
+    check_prior(prior, wins=True)
     margin = _checks.number("margin", margin)
-    gaps, noise, notes = _columns.differences(treatment, control, nan_policy, margin)
+    columns, notes = _columns.pairs(treatment, control, nan_policy)
+    gaps, noise = _columns.differences(columns, margin)
     untied = np.abs(gaps) > noise
     n = int(np.count_nonzero(untied))
     notes += tied_pair_notes(gaps.size, n)

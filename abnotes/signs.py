@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 
 from abnotes import _checks, _columns
 from abnotes._checks import Alternative, NanPolicy
+from abnotes._numeric import BLOCK
 from abnotes.distributions import Beta, EffectPrior
 from abnotes.posteriors import check_prior
 from abnotes.proportions import one_rate
@@ -50,10 +51,14 @@ def sign_test(
     (5, (5,), 0.0625)
     """
     level = _checks.options(alternative, confidence_level, nan_policy)
-    check_prior(prior, rates=True)
-    gaps, noise, notes = _columns.differences(treatment, control, nan_policy)
-    wins, losses = int(np.count_nonzero(gaps > noise)), int(np.count_nonzero(gaps < -noise))
-    notes += tied_pair_notes(gaps.size, wins + losses)
+    check_prior(prior, rates=True, wins=True)
+    columns, notes = _columns.pairs(treatment, control, nan_policy)
+    wins, losses, step = 0, 0, 4 * BLOCK
+    for start in range(0, columns[0].size, step):
+        gaps, noise = _columns.differences([column[start : start + step] for column in columns])
+        wins += int(np.count_nonzero(gaps > noise))
+        losses += int(np.count_nonzero(gaps < -noise))
+    notes += tied_pair_notes(columns[0].size, wins + losses)
     return one_rate(
         Counts(wins, wins + losses),
         0.5,

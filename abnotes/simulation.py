@@ -105,7 +105,9 @@ class Runs(_text.Printable):
             value, error = self._averages[name]
             if value is None:
                 return "no winners"
-            return " ± ".join(_text.alike(value, error, precision=10 * error))
+            return " ± ".join(
+                _text.alike(value, error, precision=max(10 * error, abs(value) / 1e4))
+            )
 
         return f"{self.winners.size:,} simulated experiments, with Monte Carlo errors", [
             ("finished", figure("finished")),
@@ -183,7 +185,7 @@ def simulate(  # type: ignore[misc]
     for each in rules.values():
         if not isinstance(each, Rule):
             raise TypeError(f"rule={_checks.show(each)} must be a rule, such as Threshold(0.95).")
-        check_prior(each.prior, rates=kind.takes_beta)
+        check_prior(each.prior, rates=kind.takes_beta, wins=kind.null == 0.5)
     count = _checks.counts("n_experiments", n_experiments, least=1)
     truths = _differences(difference, count, generator)
     start = kind(truths, *_metric(test, baseline, sd, truths))

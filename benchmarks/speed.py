@@ -11,7 +11,7 @@ import numpy as np
 import statsmodels.api as sm
 import workflows
 from scipy import stats
-from statsmodels.stats import proportion, weightstats
+from statsmodels.stats import descriptivestats, proportion, weightstats
 from statsmodels.stats.power import TTestIndPower
 from timing import Case, row
 
@@ -101,9 +101,9 @@ def ranks(n: int) -> Iterator[Case]:
     )
     yield Case(
         f"Sign test, {n:,} pairs",
-        "SciPy",
+        "statsmodels",
         lambda: ab.sign_test(b, a).pvalue,
-        lambda: stats.binomtest(np.count_nonzero(b > a), np.count_nonzero(b != a)).pvalue,
+        lambda: descriptivestats.sign_test(b - a)[1],
     )
 
 

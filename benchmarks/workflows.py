@@ -1,5 +1,6 @@
 """The cases whose peers are whole workflows: samplers, resamplers, loops and tea-tasting."""
 
+import logging
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -41,6 +42,7 @@ def shop(rows: int) -> pd.DataFrame:
 def best_of_two() -> Case:
     from bayesian_testing.experiments import BinaryDataTest
 
+    logging.disable(logging.INFO)  # importing it turns on every library's log
     peer = BinaryDataTest()
     for name, successes in (("B", 1085), ("A", 1025)):
         peer.add_variant_data_agg(name, 10_000, successes, a_prior=1, b_prior=1)

@@ -115,16 +115,33 @@ quote(
 # that the new page is better with probability {glue:text}`welcome.better`, if you began with no
 # opinion, and it can put a price on being wrong.
 #
-# ## How to read it
+# ## Where to start
 #
-# The book is for an analyst or ML engineer who knows basic probability and Python. Each chapter
-# starts from a concrete problem, works it by hand, and then hands it to `abnotes`, a package small
-# enough to read. Exercises have solutions, folded until you want them.
+# You need basic probability and some Python. Each chapter starts from a concrete problem, works it
+# by hand, and then hands it to `abnotes`, the package behind the book. Exercises have solutions,
+# folded until you want them.
+#
+# **If you are an analyst** with a test to read out, begin with {ref}`p-values`, then
+# {ref}`click-rates` and {ref}`skewed-revenue`. Go on to {ref}`planning` and {ref}`peeking`, and
+# finish with {ref}`own-experiment`, which takes a file to a decision memo.
+#
+# **If you are an ML engineer**, read {ref}`t-test` and {ref}`linear-models`, then
+# {ref}`two-models` for offline comparisons and {ref}`many-variants` for online ones.
+# {ref}`stopping-early` and {ref}`learned-priors` explain why launches fall short of their tests.
+#
+# **If you are a student**, read in order, from {ref}`p-values`. Part I derives the tests and their
+# Bayesian twins, Part II shows that they are linear models, Part III puts them to work, and Part IV
+# runs an experiment from plan to memo.
+#
+# To look something up, try {ref}`which-test`, the {ref}`glossary <glossary>` or the
+# {ref}`API reference <api>`. {ref}`error-rates` says how often each method is wrong, and the
+# {ref}`sources <sources>` page credits the three articles that the book grew from.
+#
+# ## Run it yourself
 #
 # Every chapter is a notebook. The numbers in its outputs and in its sentences come from cells that
-# are run again on every change, and where the text draws a conclusion, a cell asserts it. To run
-# them yourself, type `make lab` in a clone of the repository. There the sentences show
-# placeholders, and the cell above each one prints their values.
+# are run again on every change, and where the text draws a conclusion, a cell asserts it.
 #
-# The {ref}`API reference <api>` lists what you can call on your own data, and the
-# {ref}`sources <sources>` page credits the articles that the book grew from.
+# In a clone of the repository, `make lab` opens the notebooks. There the sentences show
+# placeholders, and the cell above each one prints their values. `pip install .` installs the
+# package alone.

@@ -673,13 +673,10 @@ AMOUNT = "revenue"  # a guardrail: a column of numbers
 # %%
 from pathlib import Path
 
-import pandas as pd
-
 import abnotes as ab
 
-data = pd.read_csv(PATH)
 chosen = {OUTCOME: ab.Rate(OUTCOME), AMOUNT: ab.Mean(AMOUNT)}
-mine = ab.analyze(data, group=ARM, control=CONTROL, unit=UNIT, metrics=chosen)
+mine = ab.analyze(PATH, group=ARM, control=CONTROL, unit=UNIT, metrics=chosen)
 ab.save_memo(mine, Path(PATH).with_suffix(".memo.html"))
 mine
 

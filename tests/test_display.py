@@ -34,3 +34,9 @@ def test_extreme_units_stay_readable(unit):
 def test_names_stay_text_in_a_notebook():
     html = ab.linear_model([1, 3, 4, 8], {"<b>$x$": [0, 1, 2, 3]})._repr_html_()
     assert "&lt;b&gt;<span>$</span>x<span>$</span>" in html
+
+
+def test_a_tie_is_not_shown_as_a_loss():
+    ratings = [1, 2, 3, 3, 3, 4] * 200
+    text = str(ab.quantile_test(ratings, ratings, alternative="less"))
+    assert "P(effect < 0) < 0.0001, P(effect = 0) > 0.9999" in text

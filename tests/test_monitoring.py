@@ -103,7 +103,7 @@ def test_the_decision_is_the_first_interval_without_zero(method):
 
 @methods
 def test_looks_without_variance_decide_nothing(method):
-    new, old = [ab.Counts(1, 1), ab.Counts(3, 3)], [ab.Counts(0, 1), ab.Counts(0, 3)]
+    new, old = [ab.Counts(0, 1), ab.Counts(0, 3)], [ab.Counts(0, 1), ab.Counts(0, 3)]
     result = ab.monitor(new, old, planned_n=100, method=method)
     assert result.stopped_at is None
     assert (result.ci[0].tolist(), result.ci[1].tolist()) == ([-1, -1], [1, 1])
@@ -140,3 +140,15 @@ def test_only_the_anytime_monitor_goes_on_past_the_plan():
 def test_bad_looks_are_explained(treatment, error, message):
     with pytest.raises(error, match=message):
         ab.monitor(treatment, flat(100, 100), planned_n=1000)
+
+
+def test_all_against_none_is_a_win_once_there_are_enough():
+    new, old = [ab.Counts(3, 3), ab.Counts(500, 500)], [ab.Counts(0, 3), ab.Counts(0, 500)]
+    assert ab.monitor(new, old, planned_n=500).stopped_at == 1
+
+
+def test_daily_totals_that_happen_to_rise_are_questioned():
+    result = ab.monitor(
+        [ab.Summary(1000, 5, 10), ab.Summary(1020, 7, 10)], flat(1000, 1010), planned_n=5000
+    )
+    assert "cannot be the look before plus new units" in result.notes[0]

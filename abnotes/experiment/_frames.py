@@ -3,7 +3,7 @@
 import glob
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from decimal import Decimal
 from numbers import Real
 from pathlib import Path
@@ -61,7 +61,9 @@ def opened(
         duckdb.connect(config={"temp_directory": spill, "memory_limit": "1400MB"}) as connection,
     ):
         try:
-            connection.execute("set enable_progress_bar = false")
+            # In a notebook without widgets the bar is off already, and setting it raises.
+            with suppress(duckdb.InvalidInputException):
+                connection.execute("set enable_progress_bar = false")
             if path.suffix.lower() in (".parquet", ".pq"):
                 pattern = glob.escape(str(path.resolve()))
                 table = connection.read_parquet(pattern, hive_partitioning=False)
@@ -81,7 +83,10 @@ def opened(
 
 
 def _select(data: Any, labels: Mapping[str, str], numbers: Mapping[str, str]) -> Frame:
-    frame = nw.from_native(data, pass_through=True)
+    try:
+        frame = nw.from_native(data, pass_through=True)
+    except nw.exceptions.DuplicateError as error:
+        raise ValueError(f"data has columns that share a name; rename them. {error}") from error
     if not isinstance(frame, nw.DataFrame | nw.LazyFrame):
         raise TypeError(
             f"data is a {type(data).__name__}, but must be a dataframe, the path of a CSV or "
@@ -112,7 +117,7 @@ def _select(data: Any, labels: Mapping[str, str], numbers: Mapping[str, str]) ->
 def _to_polars(column: nw.Series[Any], *, number: bool) -> Any:
     try:
         return column.to_polars()
-    except (TypeError, ValueError):  # a pandas column of mixed Python objects
+    except (TypeError, ValueError, OverflowError):  # a pandas column of mixed Python objects
         present = zip(column.to_list(), column.is_null().to_list(), strict=True)
         values = [None if missing else value for value, missing in present]
     if number and not all(value is None or isinstance(value, Real | Decimal) for value in values):

@@ -10,6 +10,7 @@ from abnotes._checks import show
 MOST_ARMS = 100
 _NO_ARM = {"na", "n/a", "#n/a", "nan", "null"}  # "none" is a fair name for a control
 _TOTALS = {"total", "totals", "grand total", "subtotal", "sum", "average", "mean", "all"}
+_TOTALS |= {"overall", "summe", "gesamt", "итого", "合计", "总计"}
 
 
 def key(name: Any) -> str:
@@ -80,7 +81,7 @@ def arms(
                 + (f"; if {labels[0]!r} is an arm, name it in split=." if name else ".")
             )
         if (
-            count == 1
+            count <= 2
             and name not in named
             and (name.rstrip(":") in _TOTALS or "total" in name.split())
         ):

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import narwhals as nw
+import numpy as np
 
 from abnotes._checks import show
 from abnotes.experiment import _frames, _names, audit
@@ -31,7 +32,7 @@ class _Query:
     columns: dict[str, str]  # the frame's name for each column that a metric names
     unit: bool
     careful: bool  # whether to look for missing values
-    centres: Mapping[str, float]
+    centres: Mapping[str, list[tuple[list[Any], float]]]  # by term: labels, and their centre
 
     def run(self, frame: Frame) -> dict[Any, Totals]:
         """The totals for each label in the group column."""
@@ -55,12 +56,18 @@ class _Query:
                 totals |= {f"y{i}_min": nw.col(f"y{i}").min(), f"y{i}_max": nw.col(f"y{i}").max()}
                 for pair in ("yy", "xx", "xy") if metric.partner else ("yy",):
                     products[f"{pair}{i}"] = nw.col(f"{pair[0]}{i}") * nw.col(f"{pair[1]}{i}")
+            if isinstance(metric, Ratio):
+                frame = frame.with_columns(
+                    (nw.col(f"x{i}") != 0).cast(nw.Int32).alias(f"active{i}")
+                )
+                totals[f"active{i}_sum"] = nw.col(f"active{i}").sum()
         totals |= {f"{name}_sum": nw.col(name).sum() for name in products}
 
-        if self.centres:
-            frame = frame.with_columns(
-                nw.col(name) - centre for name, centre in self.centres.items()
+        for name, centres in self.centres.items():
+            by_arm = (
+                nw.when(nw.col("arm").is_in(labels)).then(c).otherwise(0.0) for labels, c in centres
             )
+            frame = frame.with_columns(nw.col(name) - nw.sum_horizontal(*by_arm))
         if products:
             frame = frame.with_columns(**products)
         rows = fetch(frame.group_by("arm").agg(**totals).head(_MOST_LABELS))
@@ -140,11 +147,16 @@ def reduce(
             totals = _merge(query.run(frame), arms)
         notes += merged + _audit(metrics, totals, "row" if unit else "unit")
         if centres := _centres(query.metrics, totals):
-            query = replace(query, centres=centres)
-            totals = _merge(query.run(frame), arms)
+            by_label = {
+                term: [(arms[arm], c) for arm, c in each.items()] for term, each in centres.items()
+            }
+            totals = _merge(replace(query, centres=by_label).run(frame), arms)
 
     samples = {
-        name: {arm: _moments(i, metric, sums, query.centres) for arm, sums in totals.items()}
+        name: {
+            arm: _moments(i, metric, sums, {term: each[arm] for term, each in centres.items()})
+            for arm, sums in totals.items()
+        }
         for i, (name, metric) in enumerate(metrics.items())
     }
     return Reduced({arm: int(sums["rows"]) for arm, sums in totals.items()}, samples, notes)
@@ -235,23 +247,25 @@ def _audit(
     return tuple(notes)
 
 
-def _centres(metrics: list[Metric], totals: Mapping[Any, Totals]) -> dict[str, float]:
-    """The overall mean of each term that must be centred and summed again.
+def _centres(metrics: list[Metric], totals: Mapping[Any, Totals]) -> dict[str, dict[Any, float]]:
+    """Each arm's centre, for the terms that must be centred and summed again.
 
-    That is a term whose mean dwarfs its spread, since its sum of squares has lost digits. It is
-    also an incomplete covariate: once centred, a value left out of the sums is one at the mean.
+    A term whose mean dwarfs its spread has lost digits, and is centred on each arm's own mean.
+    An incomplete covariate is centred on the mean of all arms: a value left out of the sums is
+    then a value at that mean.
     """
     centres = {}
     for i, metric in enumerate(metrics):
         for term in "" if metric.is_counted else "yx"[: len(metric.columns)]:
             keys = f"{term}{i}_n", f"{term}{i}_sum", f"{term}{term}{i}_sum", f"y{i}_n"
-            arms = [[sums[key] for key in keys] for sums in totals.values()]
-            count = sum(n for n, *_ in arms)
-            if count and any(
-                n < used or (n > 1 and total**2 / n > 0.999 * squares)
-                for n, total, squares, used in arms
-            ):
-                centres[f"{term}{i}"] = sum(total for _, total, *_ in arms) / count
+            n, total, squares, used = np.array(
+                [[sums[key] for sums in totals.values()] for key in keys]
+            )
+            means = total / np.maximum(n, 1)
+            if (n < used).any():
+                centres[f"{term}{i}"] = dict.fromkeys(totals, float(total.sum() / n.sum()))
+            elif ((n > 1) & (total * means > 0.999 * squares)).any():
+                centres[f"{term}{i}"] = dict(zip(totals, means.tolist(), strict=True))
     return centres
 
 
@@ -278,4 +292,5 @@ def _moments(i: int, metric: Metric, sums: Totals, centres: Mapping[str, float])
         products("xx"),
         products("xy"),
         (y_centre + low, y_centre + high),
+        int(sums.get(f"active{i}_sum", n)),
     )

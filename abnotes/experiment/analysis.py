@@ -6,16 +6,17 @@ from typing import Any, Literal
 
 import numpy as np
 
-from abnotes import _checks, _columns
+from abnotes import _checks
 from abnotes.allocation import sample_ratio
-from abnotes.experiment import _names, audit
+from abnotes.distributions import EffectPrior
+from abnotes.experiment import _names, _ready, audit
 from abnotes.experiment.metrics import Mean, Metric, Missing, Rate, Ratio, check_missing
 from abnotes.experiment.moments import Moments, Reduced, cuped
 from abnotes.experiment.report import Report, Row
-from abnotes.means import cautious_t_test
+from abnotes.means import cautious_t_test, with_spread
 from abnotes.proportions import proportion_test
 from abnotes.results import Result
-from abnotes.samples import Counts, Summary
+from abnotes.samples import Counts
 
 __all__ = ["analyze"]
 
@@ -89,7 +90,7 @@ def analyze(
     if isinstance(data, Mapping):
         if unit is not None:
             raise ValueError(f"unit={unit!r} needs rows; totals must already be over units.")
-        chosen, reduced = _from_totals(data, metrics and _checked(metrics, nan_policy), control)
+        chosen, reduced = _ready.reduce(data, metrics and _checked(metrics, nan_policy), control)
     else:
         from abnotes.experiment._totals import reduce  # loads Narwhals
 
@@ -158,80 +159,38 @@ def _checked(metrics: Any, nan_policy: Missing) -> dict[str, Metric]:
     return {name: replace(m, nan_policy=m.nan_policy or nan_policy) for name, m in metrics.items()}
 
 
-def _from_totals(
-    data: Mapping[Any, Any], metrics: Any, control: Any
-) -> tuple[dict[str, Metric], Reduced]:
-    """Ready totals, given by arm, by arm and metric, or by metric and arm."""
-    only = next(iter(metrics.values())).column if metrics else "metric"
-    table = {
-        arm: value if isinstance(value, Mapping) else {only: value} for arm, value in data.items()
-    }
-    cells = [cell for row in table.values() for cell in row.values()]
-    if not cells or not all(isinstance(cell, Counts | Summary) for cell in cells):
-        raise TypeError(
-            "data must map each arm to Counts or a Summary; put columns in a dataframe."
-        )
-    inner = list(dict.fromkeys(name for row in table.values() for name in row))
-    if _names.key(control) in set(map(_names.key, inner)) - set(map(_names.key, table)):
-        table = {
-            arm: {name: row[arm] for name, row in table.items() if arm in row} for arm in inner
-        }
-
-    _names.refuse_many(table, "data")
-    _columns.require_size("data", len(table), 2, "arm")
-    first = _names.find(control, table, "control arm")
-    arms = [first, *_names.in_order(arm for arm in table if arm != first)]
-    if not metrics:
-        if any(set(row) != set(table[first]) for row in table.values()):
-            raise ValueError("data must give every arm the same metrics.")
-        metrics = {
-            name: (Rate if isinstance(cell, Counts) else Mean)(name)
-            for name, cell in table[first].items()
-        }
-
-    samples: dict[str, dict[Any, Moments]] = {}
-    for name, metric in metrics.items():
-        if metric.partner:
-            raise ValueError(f"{name} needs rows: totals do not say how two columns vary together.")
-        samples[name] = {}
-        for arm in arms:
-            label = name if name in table[arm] else metric.column
-            cell = table[arm][_names.find(label, table[arm], f"total for {arm} named")]
-            if isinstance(cell, Summary) and metric.is_counted:
-                raise TypeError(f"{name} is a Rate, so {arm} needs Counts, not a Summary.")
-            summary = cell.summary() if isinstance(cell, Counts) else cell
-            samples[name][arm] = Moments(summary.n, summary.mean, summary.sd**2 * (summary.n - 1))
-    sizes = {arm: max(by_arm[arm].n for by_arm in samples.values()) for arm in arms}
-    return metrics, Reduced(sizes, samples, ())
-
-
 def _compare(metric: Metric, first: Moments, second: Moments, level: float) -> Result:
     """One arm against the control, by the package's own tests."""
     if min(first.n, second.n) < 2:
         return _untested(first, second, level, "an arm has fewer than 2 units")
     if metric.is_counted:
         counts = [Counts(round(arm.y * arm.n), arm.n) for arm in (first, second)]
-        return proportion_test(*counts, confidence_level=level, prior=metric.prior)
+        result = proportion_test(*counts, confidence_level=level, prior=metric.prior)
+        if isinstance(metric.prior, EffectPrior) and not result.standard_error:
+            return _untested(
+                first, second, level, "the outcomes do not vary, which the prior needs"
+            )
+        return result
 
-    described: dict[str, Any] = {}
+    shared, notes = 0.0, []
     if isinstance(metric, Ratio):
-        if not (first.x and second.x):
-            return _untested(first, second, level, f"{metric.denominator} sums to zero in an arm")
-        arms = first.ratio(), second.ratio()
-        described = {"estimand": "the difference in ratios"}
+        if min(first.active, second.active) < 2 or not (first.x and second.x):
+            reason = f"under 2 units of an arm have any {metric.denominator}"
+            return _untested(first, second, level, reason)
+        treatment, control = first.ratio(), second.ratio()
     else:
-        arms = cuped(first, second)
-    if not (arms[0].sd or arms[1].sd):
-        return _untested(first, second, level, "the values do not vary within either arm")
-    if metric.partner and not described and first.yy + second.yy:
-        left = sum(arm.sd**2 * (arm.n - 1) for arm in arms) / (first.yy + second.yy)
-        note = (
-            f"Adjusted for {metric.partner} (CUPED), which removed {1 - left:z.0%} of the variance."
-        )
-        described = {"notes": (note,)}
-    result = cautious_t_test(*arms, level, metric.prior)  # type: ignore[arg-type]
-    described["notes"] = result.notes + described.get("notes", ())
-    return replace(result, **described)
+        treatment, control, shared = cuped(first, second)
+        if metric.partner and first.yy + second.yy:
+            left = sum(arm.sd**2 * (arm.n - 1) for arm in (treatment, control)) / (
+                first.yy + second.yy
+            )
+            notes = [f"CUPED on {metric.partner} removed {1 - left:z.0%} of the variance."]
+    treatment, control = with_spread(treatment, control)
+    if not (treatment.sd or control.sd):
+        return _untested(first, second, level, "the values do not vary")
+    result = cautious_t_test(treatment, control, level, metric.prior, shared)  # type: ignore[arg-type]
+    estimand = "the difference in ratios" if isinstance(metric, Ratio) else result.estimand
+    return replace(result, estimand=estimand, notes=(*result.notes, *notes))
 
 
 def _untested(first: Moments, second: Moments, level: float, reason: str) -> Result:
@@ -259,20 +218,19 @@ def _against_plan(
         return sizes, split
     names = {_names.key(arm): arm for arm in sizes}
     shares = {names.get(_names.key(arm), arm): split[arm] for arm in planned}
-    return (
-        sizes | {arm: 0 for arm in shares if arm not in sizes}
-        if set(sizes) <= set(shares)
-        else sizes
-    ), shares
+    if set(sizes) <= set(shares):
+        sizes = sizes | {arm: 0 for arm in shares if arm not in sizes}
+    return sizes, shares
 
 
 def _warnings(metrics: Mapping[str, Metric], reduced: Reduced, unit: str | None) -> tuple[str, ...]:
-    notes = []
+    notes = audit.tiny_arms(reduced.sizes)
     for name, metric in metrics.items():
         if unit is not None and isinstance(metric, Mean):
             notes.append(f"{name} is the {metric.per_unit} of each {unit}'s rows.")
         if not isinstance(metric, Rate):
             notes += audit.outliers(name, reduced.samples[name])
         if metric.partner and not isinstance(metric, Ratio):
+            notes.append(f"{name} is adjusted for {metric.partner} (CUPED).")
             notes += audit.unbalanced_covariate(metric.partner, reduced.samples[name])
     return tuple(notes)

@@ -91,6 +91,16 @@ def unbalanced_covariate(covariate: str, arms: Mapping[Any, Moments]) -> list[st
     ]
 
 
+def tiny_arms(sizes: Mapping[Any, int]) -> list[str]:
+    """Warn of an arm so small beside the others that it may be a footer or a typing slip."""
+    return [
+        f"Warning: {arm} has only {plural(size, 'unit')}. If it is a footer or a misspelt arm, "
+        "mend the data and run again."
+        for arm, size in sizes.items()
+        if size <= 2 and max(sizes.values()) >= 20
+    ]
+
+
 def outliers(name: str, arms: Mapping[Any, Moments]) -> list[str]:
     """Warn if one unit, far from the rest, holds a large share of some arm's variance."""
     cases = []

@@ -6,6 +6,8 @@ from typing import Any
 
 from abnotes.samples import Summary
 
+_MANY = 200  # units, beyond which the degrees of freedom hardly matter
+
 
 @dataclass(frozen=True)
 class Moments:
@@ -21,6 +23,7 @@ class Moments:
     xx: float = 0.0
     xy: float = 0.0
     extremes: tuple[float, float] | None = None  # the lowest and highest y
+    active: int = 0  # the units whose denominator is not zero
 
     def residual(self, mean: float, slope: float = 0.0, scale: float = 1.0) -> Summary:
         """The summary of (y − slope·x) / scale, moved to the given mean."""
@@ -31,7 +34,12 @@ class Moments:
 
     def ratio(self) -> Summary:
         """The delta method: near the means, ȳ/x̄ moves as the mean of (y − ratio·x)/x̄ does."""
-        return self.residual(self.y / self.x, slope=self.y / self.x, scale=self.x)
+        linear = self.residual(self.y / self.x, slope=self.y / self.x, scale=self.x)
+        if self.active == self.n or self.active >= _MANY:
+            return linear
+        # Units with no denominator say nothing about the ratio, so they add no degrees of freedom.
+        squares = (linear.sd * self.active / self.n) ** 2 * (self.n - 1)
+        return Summary(self.active, linear.mean, math.sqrt(squares / max(self.active - 1, 1)))
 
 
 @dataclass(frozen=True)
@@ -43,8 +51,12 @@ class Reduced:
     notes: tuple[str, ...]
 
 
-def cuped(first: Moments, second: Moments) -> tuple[Summary, Summary]:
-    """Both arms' outcomes, less the part that the covariate predicts by one shared slope."""
+def cuped(first: Moments, second: Moments) -> tuple[Summary, Summary, float]:
+    """Both arms' outcomes, less the part that the covariate predicts by one shared slope.
+
+    The number is the standard error that the two adjusted means share, from the covariate's
+    overall mean. It cancels in their difference, but not in a lift.
+    """
     weight = first.n * second.n / (first.n + second.n)
     x_gap, y_gap = first.x - second.x, first.y - second.y
     slope = 0.0
@@ -56,4 +68,5 @@ def cuped(first: Moments, second: Moments) -> tuple[Summary, Summary]:
     return (
         first.residual(first.y - shift / first.n, slope),
         second.residual(second.y + shift / second.n, slope),
+        abs(slope) * math.sqrt(first.xx + second.xx + weight * x_gap**2) / (first.n + second.n),
     )

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import zip_longest
 from typing import Any, Literal, TypeAlias
 
 from abnotes import _text
@@ -79,17 +80,18 @@ class Row(Result):
             return "unclear"
         return "better" if (self.effect > 0) == self.higher_is_better else "worse"
 
+    @property
+    def _values(self) -> list[float]:
+        """The metric in this arm and in the control, after any adjustment."""
+        arms = self.treatment, self.control
+        return [arm.rate if isinstance(arm, Counts) else arm.mean for arm in arms if arm]
+
     def _cells(self) -> dict[str, str]:
         """The row's numbers as text, for the tables that show them."""
         if self.adjusted_pvalue is None or self.ci is None:
             return {"interval": self.outcome}
-        arms = [
-            arm.rate if isinstance(arm, Counts) else arm.mean
-            for arm in (self.treatment, self.control)
-            if arm
-        ]
         effect, low, high, loss, *values = self._rounded(
-            self.effect, *self.ci, self.expected_loss or 0, *arms
+            self.effect, *self.ci, self.expected_loss or 0, *self._values
         )
         cells = {
             "value": values[0],
@@ -230,7 +232,8 @@ class Report(_text.Printable, Mapping[tuple[str, Any], Row]):
 
     def _ship(self) -> Iterator[str]:
         best, *others = (row for row in self._open if row.outcome == "better")
-        yield f"Ship {best.arm}. It is better on {best.metric}: {best._change()}."
+        name = best.arm if isinstance(best.arm, str) else f"arm {best.arm}"
+        yield f"Ship {name}. It is better on {best.metric}: {best._change()}."
         untested = [row.metric for row in self._rows_of(best.arm, "not enough data")]
         if len(self.rows) > len(self._primary) * (1 + len(untested)):
             yield "Its guardrails show no clear harm."
@@ -251,6 +254,8 @@ class Report(_text.Printable, Mapping[tuple[str, Any], Row]):
             yield f"For {row.arm}, changes in {row.metric} from {span} are not ruled out."
             if row.pvalue < 1 - self.confidence_level:
                 yield f"It passes alone, but not as one of {len(self.rows)} comparisons."
+            elif row.ci and not row.ci[0] <= 0 <= row.ci[1]:
+                yield "With so few, that range is rough; the exact test also allows no change."
         if len(self._open) > 3:
             yield f"The table has the other {len(self._open) - 3}."
 
@@ -268,37 +273,33 @@ class Report(_text.Printable, Mapping[tuple[str, Any], Row]):
         import pandas as pd
 
         def record(row: Row) -> dict[str, Any]:
-            ci, lift_ci = row.ci or (None, None), row.lift_ci or (None, None)
-            credible = (
-                row.posterior.interval(self.confidence_level) if row.posterior else (None, None)
-            )
-            return (
-                {"metric": row.metric, "arm": row.arm, "n": row.sizes[0], "control_n": row.sizes[1]}
-                | {
-                    "effect": row.effect,
-                    "standard_error": row.standard_error,
-                    "ci_low": ci[0],
-                    "ci_high": ci[1],
-                }
-                | {"lift": row.lift, "lift_low": lift_ci[0], "lift_high": lift_ci[1]}
-                | {"pvalue": row.pvalue, "adjusted_pvalue": row.adjusted_pvalue}
-                | {"prob_better": row.prob_better, "expected_loss": row.expected_loss}
-                | {
-                    "credible_low": credible[0],
-                    "credible_high": credible[1],
-                    "outcome": row.outcome,
-                }
-            )
+            pairs: dict[tuple[str, ...], Any] = {
+                ("n", "control_n"): row.sizes,
+                ("value", "control_value"): row._values,
+                ("effect", "standard_error"): (row.effect, row.standard_error),
+                ("ci_low", "ci_high"): row.ci,
+                ("lift", "lift_low", "lift_high"): row._lift_and_ends,
+                ("pvalue", "adjusted_pvalue"): (row.pvalue, row.adjusted_pvalue),
+                ("prob_better", "expected_loss"): (row.prob_better, row.expected_loss),
+                ("credible_low", "credible_high"): row.posterior
+                and row.posterior.interval(self.confidence_level),
+            }
+            numbers = {
+                name: x
+                for names, values in pairs.items()
+                for name, x in zip_longest(names, values or ())
+            }
+            return {"metric": row.metric, "arm": row.arm, **numbers, "outcome": row.outcome}
 
         return pd.DataFrame(map(record, self.rows))
 
     def _checks(self) -> _text.Rows:
         """What the reader should know about the data, as labelled lines."""
         sizes = ", ".join(f"{size:,} in {arm}" for arm, size in self.sizes.items())
+        equal = len(set(self.sample_ratio.expected.values())) == 1
+        plan = "an equal split" if equal else "the planned split"
         fit = "a mismatch with" if self.sample_ratio.mismatch else "in line with"
-        split = (
-            f"{sizes}: {fit} the planned split (p-value {_text.pvalue(self.sample_ratio.pvalue)})"
-        )
+        split = f"{sizes}: {fit} {plan} (p-value {_text.pvalue(self.sample_ratio.pvalue)})"
         untested = tuple(
             f"{row.metric}, {row.arm}: {row.notes[0]}" for row in self.rows if row.pvalue is None
         )

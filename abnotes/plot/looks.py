@@ -22,6 +22,8 @@ def monitoring(result: MonitorResult, *, ax: Axes | None = None, unit: str | Non
     >>> old = [ab.Counts(100 * day, 1000 * day) for day in (1, 2, 3, 4, 5)]
     >>> ax = ab.plot.monitoring(ab.monitor(new, old, planned_n=5000))
     """
+    if not isinstance(result, MonitorResult):
+        raise TypeError("result must come from monitor.")
     ax, users, (low, high) = axes(ax), sum(result.sizes), result.ci
     widths = (high - low)[np.isfinite(high - low)]
     reach = 1.1 * float(np.median(widths)) if widths.size else 1.0

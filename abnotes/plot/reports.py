@@ -14,6 +14,12 @@ from abnotes.plot.curves import BAYES, CONTROL, TREATMENT, literal
 _LOOKS = {"better": (TREATMENT, "^"), "worse": (BAYES, "v"), "unclear": (CONTROL, "o")}
 
 
+def _short(name: object, most: int) -> str:
+    """A name cut in the middle, since long names tend to differ at one end."""
+    text = str(name)
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[-(most // 2 - 1) :]}"
+
+
 def forest_size(report: Report) -> tuple[float, float]:
     """A figure size, in inches, that gives each row room."""
     return 6.4, 1.3 + 0.42 * len(report.rows)
@@ -30,6 +36,8 @@ def forest(report: Report, *, ax: Axes | None = None) -> Axes:
     >>> totals = {"A": ab.Counts(200, 2000), "B": ab.Counts(260, 2000)}
     >>> ax = ab.plot.forest(ab.analyze(totals, control="A"))
     """
+    if not isinstance(report, Report):
+        raise TypeError("report must come from analyze.")
     if ax is None:
         ax = plt.subplots(figsize=forest_size(report), layout="constrained")[1]
     trusted, drawn = report.verdict != "untrusted", {}
@@ -52,9 +60,7 @@ def forest(report: Report, *, ax: Axes | None = None) -> Axes:
         ax.hlines(y, *row.lift_ci, color=color, linewidth=2)
         ax.plot(row.lift, y, marker=marker, color=color, markersize=8)
 
-    names = (
-        textwrap.shorten(f"{row.metric}, {row.arm}", 56, placeholder="…") for row in report.rows
-    )
+    names = (f"{_short(row.metric, 34)}, {_short(row.arm, 20)}" for row in report.rows)
     ax.set_yticks(range(len(report.rows)), [literal(textwrap.fill(name, 28)) for name in names])
     ax.set_ylim(len(report.rows) - 0.4, -0.6)
     ax.axvline(0, color="#222222", linewidth=1)

@@ -7,6 +7,7 @@ from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
 import abnotes as ab
+from abnotes.experiment.moments import Moments, cuped
 from abnotes.means import cautious_t_test
 
 
@@ -138,7 +139,7 @@ def test_warnings_do_not_withhold_the_verdict(shop, metrics):
     shop["before"] += 9 * (shop.variant == "C")
     report = ab.analyze(shop, control="A", metrics=metrics)
     assert "outliers carry revenue; one unit with 9,999" in report.notes[0]
-    assert "covariate before differs between the arms" in report.notes[1]
+    assert "covariate before differs between the arms" in report.notes[2]
     assert report.winner == "B"
 
 
@@ -182,3 +183,57 @@ def test_a_planned_arm_with_no_units_is_a_mismatch(shop, metrics):
 def test_bad_input_is_explained(shop, numbers, change, options, error, message):
     with pytest.raises(error, match=message):
         numbers(shop.assign(**change), **options)
+
+
+def test_a_ratio_with_few_denominators_is_the_ratio_of_those_units_alone(shop, numbers):
+    own = {"m": ab.Ratio("revenue", "orders")}
+    shop["orders"] = 1 * (shop.index < 14)
+    shop["revenue"] *= shop.orders
+    assert numbers(shop, metrics=own) == pytest.approx(
+        numbers(shop[:14], metrics={"m": ab.Mean("revenue")})
+    )
+
+
+def test_the_interval_of_a_cuped_lift_covers():
+    rng, runs, covered = np.random.default_rng(0), 2000, 0
+    for _ in range(runs):
+        x = rng.normal(size=(2, 200))
+        y = np.array([[15], [10]]) + 10 * (0.97 * x + 0.24 * rng.normal(size=(2, 200)))
+        moments = (
+            Moments(200, b.mean(), 200 * b.var(), a.mean(), 200 * a.var(), 199 * np.cov(a, b)[0, 1])
+            for a, b in zip(x, y, strict=True)
+        )
+        *adjusted, shared = cuped(*moments)
+        low, high = cautious_t_test(*adjusted, 0.95, None, shared).lift_ci
+        covered += low < 0.5 < high
+    assert covered / runs == pytest.approx(0.95, abs=3 * np.sqrt(0.05 * 0.95 / runs))
+
+
+def test_a_cost_that_only_one_arm_pays_stops_the_launch(shop):
+    own = {"conversion": ab.Rate("converted"), "fee": ab.Mean("fee", higher_is_better=False)}
+    report = ab.analyze(shop.assign(fee=5 * (shop.variant != "A")), control="A", metrics=own)
+    assert report.verdict == "keep"
+
+
+def test_an_offset_in_one_arm_leaves_its_spread(shop, numbers):
+    own, moved = (
+        {"m": ab.Mean("revenue")},
+        shop.assign(revenue=shop.revenue + 1e9 * (shop.variant == "B")),
+    )
+    assert numbers(moved, metrics=own)[1] == pytest.approx(numbers(shop, metrics=own)[1], rel=1e-7)
+
+
+def test_the_split_of_ready_totals_is_the_primary_metrics():
+    views = ab.Counts(500, 10_000)
+    totals = {
+        "A": {"orders": ab.Counts(100, 1000), "clicks": views},
+        "B": {"orders": ab.Counts(150, 700), "clicks": views},
+    }
+    report = ab.analyze(totals, control="A")
+    assert report.verdict == "untrusted"
+    assert "clicks has other sizes than orders" in report.notes[0]
+
+
+def test_a_prior_that_cannot_be_updated_spoils_only_its_row(shop):
+    own = {"latency": ab.Mean("latency"), "rare": ab.Rate("rare", prior=ab.Normal(0, 0.01))}
+    assert "not enough data" in str(ab.analyze(shop.assign(rare=0), control="A", metrics=own))

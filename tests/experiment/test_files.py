@@ -37,6 +37,11 @@ SAVED = {
         f.assign(user=["#" * (i % 9 == 0) + str(i) for i in f.user])
     ),
     "line break in a cell": lambda f: csv(f.assign(comment='two\nlines, "quoted"')),
+    "comma in a name": lambda f: csv(
+        f.rename(columns={"user": "a, b, c, d, e, f, g, h, i"}), sep=";"
+    ),
+    "wrapped header": lambda f: csv(f.rename(columns={"user": "user\nid"})),
+    "rows end in the delimiter": lambda f: csv(f).replace("\n", ",\n").replace(",\n", "\n", 1),
     "index column": lambda f: f.to_csv(),
 }
 
@@ -80,7 +85,10 @@ def test_skipped_lines_and_merged_labels_are_reported(shop, metrics, file):
     ("row", "message"),
     [
         (",Total,420,999,999,9,9,9", "has a row 'Total', a total; remove that row"),
-        ("Total,,420,999,999,9,9,9", "names no arm in 1 of the rows"),
+        ("Subtotal A,A,1,999,999,9,9,9", "has a row 'Subtotal A', a total"),
+        (",,420,999,999,9,9,9", "names no arm in 1 of the rows"),
+        ("9,A,0,1,200,1,1,1,", "more cells than the header, ending in an empty one"),
+        ('",A,0,1,1,1,1,1\n8,A,0,1,1,1,1,1\n",A,0,1,1,1,1,1', "whole rows inside it"),
         ("9,NA,0,1,1,1,1,1", "holds 'NA'.* name it in split="),
         ("9,A,0,12 €,1,1,1,1", "Column 'revenue' holds '12 €', which is not a number. Correct it"),
         (
@@ -132,3 +140,8 @@ def test_problems_with_the_file_as_a_whole_are_named(shop, numbers, file, tmp_pa
         numbers(file(""))
     with pytest.raises(FileNotFoundError, match="is not a file"):
         numbers(tmp_path / "absent.csv")
+
+
+def test_a_word_for_missing_is_no_unit(shop, numbers, file):
+    with pytest.raises(ValueError, match="unit='user' is missing in 2 of the rows"):
+        numbers(file(csv(shop) + "NA,A,0,1,1,1,1,1\n" * 2), unit="user")

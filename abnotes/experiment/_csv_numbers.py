@@ -1,0 +1,113 @@
+"""Numbers as people write them in a CSV file, as SQL: decimal commas, thousands, TRUE and NA.
+
+Most cells are plain numbers. Only the others keep their text, in a column named ``*_text``, for a
+closer look that settles each column's decimal mark or finds a value to complain about.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+from abnotes._checks import show
+
+_BLANK = r"\s\x{00a0}\x{202f}"
+_MISSING = "('', 'na', 'n/a', '#n/a', 'nan', '-nan', 'null', 'none', '<na>', '\\n')"
+_MARKS = {".": "a decimal point", ",": "a decimal comma"}
+
+
+def first_look(cell: str, name: str, *, doubt_points: bool) -> list[str]:
+    """A cell's plain value, and its text if in doubt. With ``doubt_points``, 1.234 is in doubt."""
+    plain = f"coalesce(try_cast({cell} as double), {_truth(f'lower({cell})')})"
+    doubt = f"{plain} is null" + f" or trim({cell})[-4] = '.'" * doubt_points
+    return [f"{plain} as {name}", f"case when {doubt} then nullif({cell}, '') end as {name}_text"]
+
+
+def final_values(table: Any, headers: Mapping[str, str], decimal: str | None) -> list[str]:
+    """Each number column's value. ``headers`` has the file's name for each, for errors."""
+    counts = table.aggregate(", ".join(f"count({name}_text)" for name in headers)).fetchall()[0]
+    doubtful = {name for name, count in zip(headers, counts, strict=True) if count}
+    if not doubtful and decimal != ",":
+        return list(headers)
+    examples = {name: _examples(table, name, closely=name in doubtful) for name in headers}
+    return [
+        f"if({name}_text is null, {name}, {_parsed(f'{name}_text', mark)}) as {name}"
+        if name in doubtful
+        else name
+        for name, mark in _decimal_marks(examples, headers, decimal).items()
+    ]
+
+
+def unless_missing(cell: str) -> str:
+    """The cell's text, or null if it is a word for a missing value."""
+    return f"if(lower(trim({cell})) in {_MISSING}, null, trim({cell}))"
+
+
+def _tidy(cell: str) -> str:
+    return f"replace(lower(regexp_replace({cell}, '^[{_BLANK}]+|[{_BLANK}]+$', '', 'g')), '−', '-')"
+
+
+def _truth(word: str) -> str:
+    return f"case when {word} in ('true', 'yes') then 1 when {word} in ('false', 'no') then 0 end"
+
+
+def _parsed(cell: str, mark: str) -> str:
+    """SQL for the cell's number if ``mark`` is the decimal mark, or null if it is not one."""
+    text, groups = _tidy(cell), f"[{',' if mark == '.' else '.'}''’{_BLANK}]"
+    shape = rf"[-+]?(\d*|[1-9]\d{{0,2}}({groups}\d{{3}})+)([{mark}]\d*)?(e[-+]?\d+)?"
+    digits = f"replace(regexp_replace({text}, '{groups}', '', 'g'), ',', '.')"
+    return f"if(regexp_full_match({text}, '{shape}'), try_cast({digits} as double), {_truth(text)})"
+
+
+def _examples(table: Any, column: str, *, closely: bool) -> list[Any]:
+    """Cells that are not numbers, need a decimal point, need a comma, or read two ways."""
+    text = f"{column}_text"
+    is_fraction = f"{text} is null and {column} % 1 != 0 and isfinite({column})"
+    fraction = f"min({column}) filter ({is_fraction})::varchar"
+    plain_point = table.aggregate(fraction).fetchall()[0][0]
+    if not closely:
+        return [None, plain_point, None, None]
+    readings = f"{text}, {_parsed(text, '.')} as point, {_parsed(text, ',')} as comma"
+    kinds = [
+        f"point is null and comma is null and {_tidy(text)} not in {_MISSING}",
+        "point is not null and comma is null",
+        "point is null and comma is not null",
+        "point != comma",
+    ]
+    distinct = table.project(text).filter(f"{text} is not null").distinct().project(readings)
+    wrong, point, comma, either = distinct.aggregate(
+        ", ".join(f"min({text}) filter ({kind})" for kind in kinds)
+    ).fetchall()[0]
+    return [wrong, point or plain_point, comma, either]
+
+
+def _decimal_marks(
+    examples: Mapping[str, list[Any]], headers: Mapping[str, str], decimal: str | None
+) -> dict[str, str]:
+    """Each column's decimal mark: as the caller says, or else as the column or the file shows."""
+    shown = {
+        new: {mark: value for mark, value in zip(_MARKS, found[1:3], strict=True) if value}
+        for new, found in examples.items()
+    }
+    in_file = {mark for marks in shown.values() for mark in marks}
+    chosen = {}
+    for new, (text, _, _, either) in examples.items():
+        column = f"Column {headers[new]!r} holds"
+        if text is not None:
+            raise ValueError(
+                f"{column} {show(text)}, which is not a number. Correct it, leave the cell empty, "
+                "or remove the row if it is a total or a repeated header."
+            )
+        marks = {decimal} if decimal else set(shown[new]) or in_file
+        if len({*marks, *shown[new]}) > 1 and shown[new]:
+            cases = " and ".join(
+                f"{show(value)} with {_MARKS[mark]}" for mark, value in shown[new].items()
+            )
+            raise ValueError(
+                f"{column} {cases}{f', but decimal={decimal!r}' * bool(decimal)}; use one mark."
+            )
+        if either is not None and len(marks) != 1:
+            raise ValueError(
+                f"{column} {show(either)}, whose mark could be for decimals or for thousands; "
+                "pass decimal='.' or decimal=','."
+            )
+        chosen[new] = marks.pop() if len(marks) == 1 else "."
+    return chosen
