@@ -19,7 +19,7 @@
 # one side or two, which null value, paired or not, and t or z. The derivations are in
 # {ref}`the chapter on the t-test <t-test>`.
 #
-# The data come from an article on business statistics (see the {ref}`sources <sources>`). Treat
+# The data come from an article on business evaluation (see the {ref}`sources <sources>`). Treat
 # them as illustrative. We have added the costs, margins and decisions.
 
 # %%
@@ -117,9 +117,9 @@ assert np.isclose(ab.plot.shaded_area(ax), tail, rtol=1e-3)
 plt.show()
 
 # %% [markdown]
-# We would tell the team: **go ahead. The app very probably clears the benchmark, though perhaps
-# narrowly, so do not claim that it is far ahead.** This assumes that the 28 resemble the people
-# whom the adverts will bring in. No test can correct for a panel of fans.
+# **Decision.** Go ahead. The app very probably clears the benchmark, though perhaps narrowly, so do
+# not claim that it is far ahead. This assumes that the 28 resemble the people whom the adverts will
+# bring in. No test can correct for a panel of fans.
 #
 # ### One side or two?
 #
@@ -128,7 +128,7 @@ plt.show()
 # {ref}`choosing the side afterwards <p-values>` doubles the false positives. When a change in
 # either direction would matter, or nobody wrote the side down, use two.
 #
-# Here is the two-sided test. We run it again with the mean cut short to 6.54, as the article has it.
+# Here is the two-sided test. We also run it with the mean cut short to 6.54, as the article has it.
 
 # %%
 shortened = ab.Summary(n=28, mean=6.54, sd=1.3927)
@@ -336,8 +336,8 @@ quote(
 # with so few users, an update that does no harm at all passes only {glue:text}`scores.harmless` of
 # the time.
 #
-# We would say: **hold the update for now. There is about one chance in five that it costs more than
-# we agreed to bear. Run a new study with about {glue:text}`scores.needed` users per version.**
+# **Decision.** Hold the update for now. There is about one chance in five that it costs more than
+# we agreed to bear. Run a new study with about {glue:text}`scores.needed` users per version.
 # Exercise 5 finds that number. The new study should assign both versions at random in the same
 # week, since anything that changed between our two rounds is mixed up with the update.
 #
@@ -390,10 +390,9 @@ quote(
 )
 
 # %% [markdown]
-# Neither two-sided test is significant. The lead is the same in both, but the paired standard
-# error is smaller. A month that is good for both
-# branches leaves their difference alone. With a correlation $r$ between the two series and $n$
-# pairs,
+# Neither two-sided test is significant. The lead is the same in both, but the paired standard error
+# is smaller. A month that is good for both branches leaves their difference alone. With $n$ pairs,
+# standard deviations $s_A$ and $s_B$, and a correlation $r$ between the two series,
 #
 # $$
 # \mathrm{SE}^2 = \frac{s_A^2 + s_B^2 - 2 r s_A s_B}{n}.
@@ -435,9 +434,9 @@ plt.show()
 # that is probably too confident. It treats the months as independent, while Hangzhou's largest
 # leads come in a run.
 #
-# We would say: **do not reorganise on this evidence. Hangzhou probably sells a little more, but
-# that could be due to its city as easily as its methods.** Nobody assigned these branches at random.
-# To learn whether a practice works, try it in Zhengzhou during randomly chosen weeks.
+# **Decision.** Do not reorganise on this evidence. Hangzhou probably sells a little more, but that
+# could be due to its city as easily as its methods. Nobody assigned these branches at random. To
+# learn whether a practice works, try it in Zhengzhou during randomly chosen weeks.
 #
 # ## Do players stay longer?
 #
@@ -461,10 +460,11 @@ assert np.isclose(budget.statistic, 18.63389981)
 assert np.isclose(budget.pvalue, 8.531332512e-78, rtol=1e-6, atol=0)
 
 # %% [markdown]
-# The p-value is tiny, though never zero, and its digits deserve no trust so far out in the tail.
-# Chance is ruled out, and the interval is the useful part. **The studio can budget on 10.5 hours,
-# and should check again once the novelty has worn off.** Whether players have outdone the *survey*
-# is another question, because the survey had sampling error too (Exercise 6).
+# The p-value is tiny, though not zero, and its digits deserve no trust so far out in the tail.
+# Chance is ruled out, and the interval is the useful part. Whether players have outdone the
+# *survey* is another question, because the survey had sampling error too (Exercise 6).
+#
+# **Decision.** Budget on 10.5 hours, and check again once the novelty has worn off.
 #
 # ### Is the new module worth keeping?
 #
@@ -498,9 +498,9 @@ quote(
 # matters.
 #
 # Suppose also that the studio's past features seldom moved play time by more than 6 minutes either
-# way, which suggests the prior $\mathcal N(0, 3^2)$. Under this and a flat prior we compare the
-# {ref}`expected losses <t-test>`: how many minutes per player we give up, on average, through the
-# risk that our choice is the wrong one.
+# way, which suggests the prior $\mathcal N(0, 3^2)$. Under this prior, and again under a flat one,
+# we compare the {ref}`expected losses <t-test>`: how many minutes per player we give up, on
+# average, through the risk that our choice is the wrong one.
 
 # %%
 priors = {"flat": None, "sceptical": ab.Normal(0, 3)}
@@ -548,17 +548,18 @@ quote("scores", shrunk=f"{doubter.mean:.0f}")
 # the mean moved by minutes, so the module does not affect everyone alike. Some players may have
 # been put off while others were drawn in, or a few sessions may have been left running overnight.
 #
-# We would say: **keep the module, once you have checked that the longest sessions are real. Expect
+# **Decision.** Keep the module, once you have checked that the longest sessions are real. Expect
 # about {glue:text}`scores.shrunk` extra minutes a week, with three chances in four of covering the
-# upkeep, and find out whether some players now play much less.**
+# upkeep, and find out whether some players now play much less.
 #
+# (scores-t-or-z)=
 # ## t or z?
 #
 # A popular rule says to use z whenever there are more than 30 observations, because by then the
 # sample mean is normal and $s$ is as good as $\sigma$. We can test both claims. We draw 100,000
 # samples of 31, and test each against its true mean, so that every rejection is a false positive.
-# We do this for normal data, and for **lognormal** data, whose logarithms are normal. Their long
-# right tail is typical of time and money.
+# We do this for normal data, and for **lognormal** data, whose logarithms are normal. Such data are
+# **skewed**, with a long tail on one side, as time and money usually are.
 
 
 # %%
@@ -667,7 +668,7 @@ assert lognormal[-1].max() < 6
 plt.show()
 
 # %% [markdown]
-# So **use t whenever you estimate $\sigma$ from the sample**, and z when $\sigma$ is known from
+# So use t whenever you estimate $\sigma$ from the sample, and z when $\sigma$ is known from
 # elsewhere. With plenty of data the choice stops mattering: for the module, t changes the p-value
 # by {glue:text}`scores.gap`. The same goes for large samples of zeros and ones, as we will see with
 # {ref}`click rates <click-rates>`.
@@ -816,7 +817,7 @@ assert abs(passed - power) < 3 * np.sqrt(0.8 * 0.2 / 20_000)
 # $$
 #
 # We round up a little because $\sigma$ will be estimated. Halving the margin takes four times as
-# many users.
+# many users. {ref}`The chapter on planning <planning>` develops this calculation.
 # :::
 #
 # **Exercise 6.** Suppose that the studio's 10 hours was the mean of a survey of 200 people, with a
