@@ -105,9 +105,10 @@ quote(
 # target with probability {glue:text}`clicks.large_above`.
 #
 # It is tempting to read the small trial's p = {glue:text}`clicks.small_p` as showing that the
-# recommender does no better than 50%. Yet its posterior gives a probability of
-# {glue:text}`clicks.small_above` to beating the target, and its 95% credible interval runs from
-# {glue:text}`clicks.small_range`. That trial is too small to tell a clear miss from a clear success.
+# recommender does no better than 50%. Yet under its posterior the rate beats the target with
+# probability {glue:text}`clicks.small_above`, and its 95% credible interval runs from
+# {glue:text}`clicks.small_range`. That trial is too small to tell a clear miss from a clear
+# success.
 #
 # **Decision.** With 10,000 users, sign the contract, and budget for a thin margin: the credible
 # interval is {glue:text}`clicks.large_range`. With 1,000 users, ask for a larger trial, and fix its size
@@ -123,8 +124,8 @@ quote(
 # | A, old | 50% | 10,500 | 5,100 |
 # | B, new | 50% | 10,000 | 5,000 |
 #
-# The score test divides B's lead by a standard error built from the pooled rate, which is
-# the click rate of both arms together.
+# The {ref}`score test <chi2-test>` divides B's lead by a standard error built from the click rate
+# of both arms together, the pooled rate.
 
 # %%
 a, b = ab.Counts(5_100, 10_500), ab.Counts(5_000, 10_000)
@@ -366,9 +367,10 @@ quote(
 # {glue:text}`clicks.false_wins` of experiments ({numref}`fig-clicks-leak`; Monte Carlo standard errors are
 # at most half a point). The posterior would be misled just as badly, since it reads the same counts.
 #
-# At that loss the alarm rings in only {glue:text}`clicks.alarms` of experiments. An alarm is good
-# evidence of a fault, but silence cannot rule out a small leak. The safer design logs
+# At that loss the sample ratio alarm rings in only {glue:text}`clicks.alarms` of experiments. An
+# alarm is good evidence of a fault, but silence cannot rule out a small leak. The safer design logs
 # each user at the moment of assignment, before the arms can behave differently.
+# {ref}`ab.analyze <own-experiment>` checks the split before it gives a decision.
 #
 # **Decision.** Do not ship on this evidence. Compare the assignment records with the click log, by day
 # and by device, to find where B loses users or A gains them. Mend the fault and run the test again.
@@ -602,9 +604,10 @@ quote(
 )
 
 # %% [markdown]
-# East has the highest share with probability {glue:text}`clicks.east`. The expected loss is how far a
-# district's share falls short of the best one, averaged over the posterior. It is
-# {glue:text}`clicks.east_loss` percentage points for East and {glue:text}`clicks.south_loss` for South.
+# East has the highest share with probability {glue:text}`clicks.east`. The
+# {ref}`expected loss <t-test>` is how far a district's share falls short of the best one, averaged
+# over the posterior. It is {glue:text}`clicks.east_loss` percentage points for East and
+# {glue:text}`clicks.south_loss` for South.
 #
 # **Decision.** If rents are similar, open in East. South is the only serious rival, and a further survey
 # would be unlikely to change the choice.
@@ -646,8 +649,9 @@ quote(
 )
 
 # %% [markdown]
-# On a 2 × 2 table the χ² test and the score test are the same, and `proportion_test` tells you more: B's survival rate is lower
-# by {glue:text}`clicks.box_gap` points, with a 95% confidence interval of {glue:text}`clicks.box_range`.
+# On a 2 × 2 table the χ² test and the score test {ref}`are the same <chi2-test>`, and
+# `proportion_test` tells you more: B's survival rate is lower by {glue:text}`clicks.box_gap`
+# points, with a 95% confidence interval of {glue:text}`clicks.box_range`.
 #
 # One cell holds only three broken vases, but the usual rule of at least 5 per cell concerns *expected*
 # counts, and the smallest is {glue:text}`clicks.smallest`. SciPy's continuity-corrected χ² test
@@ -783,9 +787,9 @@ assert high > 10
 # one way and ten the other. If gaps of that size would change your plans, you need a larger poll.
 # :::
 #
-# **Exercise 3.** Suppose that the supplier's recommender really has a click rate of 51%. How often would
-# the shop's one-sided test be significant with 1,000 users, with 10,000 and with 16,000? This probability
-# is the test's **power**.
+# **Exercise 3.** Suppose that the supplier's recommender really has a click rate of 51%. How often
+# would the shop's one-sided test be significant with 1,000 users, with 10,000 and with 16,000? This
+# probability is the test's {ref}`power <planning>`.
 
 # %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
 power = {}
