@@ -81,7 +81,7 @@ for m in range(2, 11):
         alarm |= ab.t_test(same[m - 1], earlier).pvalue < 0.05
     any_pair[m] = alarm.mean()
 for m in (2, 3, 5, 10):
-    print(f"{m:2} arms: a false positive in {any_pair[m]:.0%} of experiments")
+    print(f"{m:2} arms: a false positive in {any_pair[m]:.0%}")
 
 # %% tags=["hide-input"] mystnb={"figure": {"name": "fig-variants-family", "caption": "Testing every pair finds more false differences with every arm added. The single F test of the next section stays at 5%. Simulated identical arms."}, "image": {"alt": "False positive rate against the number of arms from two to ten. The line for pairwise t-tests climbs steeply, and the line for the F test is flat at five per cent."}}
 one_test = {}
@@ -118,17 +118,17 @@ quote(
 
 # %% [markdown]
 # Three arms already give {glue:text}`variants.three`, and with ten, most experiments find a
-# difference that is not there ({numref}`fig-variants-family`; the simulation's standard error is at
-# most {glue:text}`variants.mc` points). If the 45 tests were independent, the rate would be
+# difference that is not there ({numref}`fig-variants-family`; the Monte Carlo error is at most
+# {glue:text}`variants.mc` points). If the 45 tests were independent, the rate would be
 # {glue:text}`variants.independent`. It is {glue:text}`variants.ten` because they share their data:
 # one lucky arm sets off several alarms in the same experiment.
 #
 # ## One test for all the arms
 #
-# The **analysis of variance**, or ANOVA, tests the single hypothesis $H_0$ that all the arms have
-# the same true mean. It works for two or more arms. The classical version assumes independent
-# observations, roughly normal sample means and one variance for all arms. Our source calls ANOVA
-# generally paired, but this one-way form needs different plants in each arm.
+# The analysis of variance, or ANOVA, which we {ref}`met as a linear model <linear-models>`, tests
+# the single hypothesis $H_0$ that all the arms have the same true mean. It works for two or more
+# arms. The classical version assumes independent observations, roughly normal sample means and one
+# variance for all arms. It is not a paired test: each arm needs its own plants.
 #
 # Let $x_{ij}$ be plant $i$ in arm $j$, which has size $n_j$ and mean $\bar x_j$. Let $\bar x$ be the
 # mean of all $N$ plants. A plant's distance from $\bar x$ comes in two steps, to its arm's mean and
@@ -268,10 +268,10 @@ print(f"F = {fit.statistic:.2f}, R² = {fit.r_squared:.3f}")
 # shared scale. We draw $\sigma$ first, and then each true mean from a normal curve around its
 # sample mean.
 #
-# A p-value for three arms has no "probability that B is better" to match. We can ask instead how
-# far "all means equal" lies from the centre of the posterior. To measure how far out a draw is, we
-# put its errors $\mu_j - \bar x_j$ in place of the sample means in $\mathrm{SS}_\text{between}$, and
-# form the same ratio.
+# A p-value for three arms has no "probability that B is better" to match. Its twin is the
+# {ref}`posterior mass further out than "all equal" <linear-models>`. To measure how far out a draw
+# is, we compute $F$ again with the draw's errors $\mu_j - \bar x_j$ in place of the sample means,
+# keeping the same denominator.
 #
 # This distance has the same F distribution in the posterior. When all the $\mu_j$ are equal, the
 # errors are spread just as the sample means are, so the distance is the observed $F$. The share of
@@ -285,9 +285,9 @@ sigma = np.sqrt(within / rng.chisquare(15, size=(draws, 1)))
 mu = rng.normal(means, sigma / np.sqrt(6))
 distance = 6 * (mu - means).var(axis=1, ddof=1) / ms_within
 beyond = np.mean(distance > f)
-print(f"draws further out than 'all equal': {beyond:.4f}")
+print(f"draws beyond 'all equal': {beyond:.4f}")
 
-# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-variants-joint", "caption": "The posterior probability outside the ellipse through \u201call equal\u201d is the F test's p-value. The first 3,000 draws are shown."}, "image": {"alt": "A cloud of posterior draws of B minus A and C minus A, centred on four and five centimetres. An ellipse around it passes through the origin, and only a handful of draws lie outside."}}
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-variants-joint", "caption": "The posterior probability outside the ellipse through \u201call equal\u201d is the F test's p-value. The first 3,000 draws are shown, with crosses for those outside."}, "image": {"alt": "A cloud of posterior draws of B minus A and C minus A, centred on four and five centimetres. An ellipse around it passes through the origin, and only a handful of draws lie outside."}}
 gaps, outside = (mu[:, 1:] - mu[:, :1])[:3000], distance[:3000] > f
 angle = np.linspace(0, 2 * np.pi, 300)
 root = np.linalg.cholesky(ms_within / 6 * np.array([[2, 1], [1, 2]]))
@@ -440,7 +440,7 @@ quote(
 # rate is almost zero, and a test that cautious also misses real effects.
 #
 # Welch's ANOVA and Games–Howell stay between {glue:text}`variants.robust_low` and
-# {glue:text}`variants.robust_high`, with a simulation error of {glue:text}`variants.robust_error`
+# {glue:text}`variants.robust_high`, with a Monte Carlo error of {glue:text}`variants.robust_error`
 # points. That is why they are the default in `ab.anova`. They still need sample means that are
 # close to normal, which small samples of {ref}`skewed revenue <skewed-revenue>` do not give.
 #
@@ -556,11 +556,11 @@ quote(
 )
 
 # %% [markdown]
-# We have six times the evidence for the layout, yet B's P(best) has fallen from
-# {glue:text}`variants.alone` to {glue:text}`variants.shade` ({numref}`fig-variants-shades`). The
-# shades share {glue:text}`variants.family` among them. The likeliest single winner is now C, at
-# {glue:text}`variants.video`, because its small sample leaves it room to be very good. A rule such as
-# "wait until one arm reaches 95%" could wait for ever here.
+# We have six times the evidence for the layout, yet each shade has a P(best) of only
+# {glue:text}`variants.shade`, where B alone had {glue:text}`variants.alone`
+# ({numref}`fig-variants-shades`). The shades share {glue:text}`variants.family` among them. The
+# likeliest single winner is now C, at {glue:text}`variants.video`, because its small sample leaves
+# it room to be very good. A rule such as "wait until one arm reaches 95%" could wait for ever here.
 #
 # Expected loss still ranks every shade above C. Its size does grow with the number of shades, since
 # our independent priors allow each one a rate of its own. If you knew before the test that the shade
@@ -590,7 +590,7 @@ for (name, cents), style, side in zip(
     ab.plot.density(
         curve, span=(30, 240), ax=ax, color=colours[name], linestyle=style
     )
-    top = curve.pdf(curve.mean) + 0.0006
+    top = curve.pdf(curve.mean) + 0.001
     ax.text(curve.mean + side, top, name, color=colours[name], ha="center")
 ax.set(xlabel="true mean earnings after extra cost (cents per plant)")
 ax.set_ylim(0, 0.029)
@@ -613,11 +613,11 @@ quote(
 )
 
 # %% [markdown]
-# C's extra centimetre does not cover its price, so B moves ahead
-# ({numref}`fig-variants-profit`). We would tell the nursery: **switch to B, and expect about
-# {glue:text}`variants.gain` cents more per plant than with A.** The trial was small, so the 95%
-# credible interval is wide, from {glue:text}`variants.gain_low` to {glue:text}`variants.gain_high`
-# cents.
+# C's extra centimetre does not cover its price, so B moves ahead ({numref}`fig-variants-profit`).
+#
+# **Decision.** Switch to B, and expect about {glue:text}`variants.gain` cents more per plant than
+# with A. The trial was small, so the 95% credible interval is wide, from
+# {glue:text}`variants.gain_low` to {glue:text}`variants.gain_high` cents.
 #
 # There is still a {glue:text}`variants.c_best` chance that C pays best. B's expected loss is
 # {glue:text}`variants.regret` cents a plant, or {glue:text}`variants.season` on 10,000 plants, and
@@ -654,9 +654,9 @@ for label, equal in (("pooled", True), ("Welch", False)):
 # t-test is the two-arm case of ANOVA.
 # :::
 #
-# **Exercise 2.** The **Bonferroni correction** divides $\alpha$ by the number of tests. Suppose you
-# decide in advance to compare nine variants only with the control. Use the simulated arms in `same`
-# to find the family-wise error rate with and without the correction.
+# **Exercise 2.** The {ref}`Bonferroni correction <click-rates>` divides $\alpha$ by the number of
+# tests. Suppose you decide in advance to compare nine variants only with the control. Use the
+# simulated arms in `same` to find the family-wise error rate with and without the correction.
 
 # %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
 smallest = np.min([ab.t_test(b, same[0]).pvalue for b in same[1:]], axis=0)
@@ -689,9 +689,9 @@ assert abs(repeat[leader].mean() - 0.05) < 3 * np.sqrt(0.0475 / 2000 / runs)
 # %% [markdown]
 # :::{dropdown} What it shows
 # The leader was picked for its good luck, and the luck does not repeat. This is the **winner's
-# curse**, and a flat-prior posterior does not remove it. The nursery's expected gain may be somewhat
-# high for the same reason. To forecast a winner's gain, use fresh data or a prior that knows most
-# differences are small.
+# curse**, and a flat-prior posterior does not remove it. The nursery's expected gain may be
+# somewhat high for the same reason. To forecast a winner's gain, use fresh data or
+# {ref}`a prior learned from past experiments <learned-priors>`.
 # :::
 #
 # **Exercise 4.** The supplier offers to cut the price of C. At what extra cost per plant should the
