@@ -15,10 +15,9 @@
 # to run. Does the model bring in enough extra revenue to pay for itself?
 #
 # A user may buy nothing, or spend anything from €2 to a limit of €20,000. Most buy nothing, most of
-# the rest spend the minimum, and a few spend a great deal. Data with such a long tail on one side
-# are called **skewed**. They look nothing like a bell curve, so it is tempting to drop the t-test
-# and compare ranks. We will see that this can pick the wrong arm, and how to choose a test that
-# answers the question you were asked.
+# the rest spend the minimum, and a few spend a great deal. Such skewed data look nothing like a
+# bell curve, so it is tempting to drop the t-test and compare ranks. We will see that this can pick
+# the wrong arm, and how to choose a test that answers the question you were asked.
 
 # %%
 import matplotlib.pyplot as plt
@@ -162,9 +161,9 @@ quote(
 # | How long does the middle user wait, or the slowest 5%? | Quantiles, with `ab.quantile_test` |
 #
 # Total revenue is the number of users times the mean, so a question about revenue is a question
-# about the mean. Ranks suit outcomes such as {ref}`ratings <scores>`, where the order means more
-# than the distances. Quantiles suit promises such as "95% of pages load within half a second". The
-# page {ref}`Which test? <which-test>` covers the other cases.
+# about the mean. Ranks suit outcomes such as star ratings, where the order means more than the
+# distances. Quantiles suit promises such as "95% of pages load within half a second". The page
+# {ref}`Which test? <which-test>` covers the other cases.
 #
 # ### The mean, three ways
 #
@@ -225,10 +224,10 @@ quote("revenue", effect=f"€{by_means.effect:.3f}")
 # standard deviation of at most 10,000, so the theorem holds. What it leaves open is how large the
 # sample must be.
 #
-# We can measure that with **A/A tests**, in which both arms come from the same population and every
-# significant result is a false positive. In our simulated population 95% of users spend nothing.
-# The spend of the rest is **lognormal**, meaning that its logarithm is normal, with a median of €10.
-# The logarithm has a standard deviation of 1.5. We round the spend to 60 prices between €2 and €20,000.
+# We can measure that with {ref}`A/A tests <stopping-early>`, in which every significant result is a
+# false positive. In our simulated population 95% of users spend nothing. The spend of the rest is
+# lognormal, with a median of €10, and its logarithm has a standard deviation of 1.5. We round the
+# spend to 60 prices between €2 and €20,000.
 
 # %%
 prices = np.geomspace(2, 20_000, 60)
@@ -253,7 +252,8 @@ def arms(n, amounts=amounts):
 
 totals = [2_000, 20_000, 200_000, 2_000_000, 20_000_000]
 even = [ab.t_test(arms(n // 2), arms(n // 2)) for n in totals]
-uneven = [ab.t_test(arms(n // 10), arms(9 * n // 10)) for n in totals]
+rollouts = [(arms(n // 10), arms(9 * n // 10)) for n in totals]
+uneven = [ab.t_test(small, large) for small, large in rollouts]
 
 # %% tags=["hide-input"] mystnb={"figure": {"name": "fig-revenue-alarms", "caption": "False positives of Welch's two-sided test on simulated revenue. Equal arms stay near or below the promised 5%, while a 90/10 split needs a very large sample to get there."}, "image": {"alt": "False-positive rate against total users, from two thousand to twenty million. The line for equal arms starts a little under 5% and stays close to it. The line for a 90/10 split starts at more than three times that and falls to about 5% at two million users."}}
 even_rate, uneven_rate = (
@@ -332,7 +332,21 @@ plt.show()
 worse = [np.mean((r.pvalue < 0.05) & (r.effect < 0)) for r in uneven]
 assert worse[1] > 0.9 * uneven_rate[1]
 assert worse[3] > 0.025 + 3 * error_of(0.025)
-quote("revenue", worse=f"{worse[3]:.1%}")
+guarded = []
+for (small, large), run in zip(rollouts, uneven, strict=True):
+    pooled = ab.t_test(small, large, equal_var=True)
+    larger = np.maximum(run.standard_error, pooled.standard_error)
+    guarded_p = 2 * stats.t.sf(abs(run.effect) / larger, run.df)
+    guarded.append(np.mean(guarded_p < 0.05))
+    for i in range(3):  # this is the p-value that analyze reports
+        totals_of = {
+            name: ab.Summary(int(np.max(arm.n)), arm.mean[i], arm.sd[i])
+            for name, arm in [("A", large), ("B", small)]
+        }
+        (row,) = ab.analyze(totals_of, control="A", split=[9, 1]).rows
+        assert np.isclose(row.pvalue, guarded_p[i], rtol=0.01)
+assert max(guarded) < 0.05
+quote("revenue", worse=f"{worse[3]:.1%}", guarded=f"{max(guarded):.1%}")
 
 # %% [markdown]
 # A small arm often misses its share of the rare large spenders. Its mean is then too low, and so is
@@ -344,6 +358,11 @@ quote("revenue", worse=f"{worse[3]:.1%}")
 # Equal arms from one population are equally likely to miss out, so the skew cancels in their
 # difference. For revenue, then, split evenly if you can, and run A/A tests like these on your own
 # past data. The cancelling is only partial if B changes the shape of the tail.
+#
+# If the arms must be unequal, use {ref}`ab.analyze <own-experiment>`. It takes the larger of
+# Welch's and the pooled standard error, so a small arm that missed the large spenders cannot look
+# precise. On these 90/10 tests its false positives are at most {glue:text}`revenue.guarded`, at the
+# price of missing more real effects.
 #
 # Our lottery arms are equal in size but different in shape, so they deserve a check. The
 # {ref}`Bayesian bootstrap <u-test>` needs no normal curve. It gives the shares of users at the three
@@ -426,7 +445,7 @@ quote(
 off_putting = np.repeat(spend, users_a + np.array([200, -200, 0]))
 per_payer = off_putting[off_putting > 0].mean() / a[a > 0].mean() - 1
 per_user = off_putting.mean() / a.mean() - 1
-print(f"spend per payer {per_payer:+.0%}, revenue per user {per_user:+.0%}")
+print(f"spend per payer {per_payer:+.0%}\nrevenue per user {per_user:+.0%}")
 
 # %% tags=["remove-cell"]
 assert per_user < 0 < per_payer
@@ -458,8 +477,9 @@ ms_b += 150 * (rng.random(2000) < 0.1)
 # So the number that do, $K$, is binomial, with 2,000 trials and probability 0.95.
 #
 # Now sort the loads. The true p95 lies between the $K$th and the next one. We do not know $K$, but
-# the binomial gives a range that holds it at least 95% of the time. The sorted values at the two
-# ends of that range are confidence limits for the p95, found with no resampling.
+# the binomial gives a range that holds it at least 95% of the time. So the load at the bottom of
+# that range, and the load just after its top, are confidence limits for the p95, found with no
+# resampling.
 
 
 # %%
@@ -492,7 +512,7 @@ for name, ms in [("A", ms_a), ("B", ms_b)]:
 ax.text(
     1900,
     1.02,
-    "binomial range",
+    "binomial limits",
     ha="center",
     transform=ax.get_xaxis_transform(),
 )
@@ -656,10 +676,12 @@ quote(
 
 # %% [markdown]
 # Launching has almost no expected loss, while keeping A gives up about {glue:text}`revenue.forgone`
-# per user. So launch the model. For orders of the sizes we saw, we are {glue:text}`revenue.sure`
-# sure that the extra revenue exceeds the running cost. The surplus is about {glue:text}`revenue.net` per million users, plausibly
-# {glue:text}`revenue.net_low` to {glue:text}`revenue.net_high`, and the page stays within its
-# latency budget.
+# per user.
+#
+# **Decision.** Launch the model. For orders of the sizes we saw, we are {glue:text}`revenue.sure`
+# sure that the extra revenue exceeds the running cost. The surplus is about
+# {glue:text}`revenue.net` per million users, plausibly {glue:text}`revenue.net_low` to
+# {glue:text}`revenue.net_high`, and the page stays within its latency budget.
 #
 # Tell the business what comes with it. B has {glue:text}`revenue.fewer` fewer payers, and
 # {glue:text}`revenue.large_share` of its revenue comes from 50 people. Keep some users on A to see
@@ -673,6 +695,7 @@ quote(
 #   much.
 # - Capped spend obeys the central limit theorem, but slowly. On 20,000 simulated users a 90/10 split
 #   gave Welch's test {glue:text}`revenue.uneven_1` false positives, while equal arms stayed near 5%.
+#   `ab.analyze` guards against this.
 # - Revenue per user is conversion times spend per payer. The last of these compares groups that the
 #   treatment helped to select.
 # - `ab.quantile_test` combines each arm's binomial limits by MOVER. Tied data make the interval
@@ -755,8 +778,8 @@ assert lost > 0.4
 # revenue above the cap, where the test can no longer see any effect. Here the lower cap hides much
 # more revenue for little further gain.
 #
-# When B is limited to 10% of users, you can also compare it with a random
-# 10% who stay on A. That gives up some precision and keeps the uncapped mean as the measure.
+# When B is limited to 10% of users, you can also compare it with a random 10% who stay on A. That
+# gives up some precision and keeps the uncapped mean as the measure.
 # :::
 #
 # **Exercise 4.** A colleague suggests the median as a robust measure of lottery spend. Compare the
