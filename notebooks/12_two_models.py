@@ -68,9 +68,9 @@ assert np.isclose(ab.sign_test(new, old).pvalue, 0.7265625)
 quote("models", sign_p=f"{ab.sign_test(new, old).pvalue:.2f}")
 
 # %% [markdown]
-# Five wins in eight is an ordinary result for a fair coin: the sign test, which only counts wins,
-# gives a p-value of {glue:text}`models.sign_p`. But {numref}`fig-models-data` shows large wins and
-# small losses, and we want a test that notices.
+# Five wins in eight is an ordinary result for a fair coin: the **sign test**, which only counts
+# wins, gives a p-value of {glue:text}`models.sign_p`. But {numref}`fig-models-data` shows large
+# wins and small losses, and we want a test that notices.
 #
 # The {ref}`paired t-test <scores>` does, and we will use it too. It assumes roughly normal
 # differences, which eight values cannot confirm, and one unusual data set can dominate its mean.
@@ -132,10 +132,10 @@ quote(
 #
 # ### Every pattern of signs
 #
-# The test needs no normal curve, but it does make two assumptions. The **pairs are independent** of
+# The test needs no normal curve, but it does make two assumptions. The pairs are *independent* of
 # one another, although the two scores within a pair may be as closely related as you like. And
-# under $H_0$ the differences are **symmetric about zero**: a loss of any size is as likely as a
-# gain of that size.
+# under $H_0$ the differences are *symmetric about zero*: a loss of any size is as likely as a gain
+# of that size.
 #
 # Each rank then gets its sign from the toss of a fair coin, and the $2^8 = 256$ patterns of signs
 # are equally likely. We can list them all, and count those whose $W$ lies at least as far from the
@@ -189,10 +189,9 @@ quote(
 )
 
 # %% [markdown]
-# The exact p-value is {glue:text}`models.p`, so the result is **not significant at 5%**. The
-# article calls it significant by using 10% for this example. A level controls false positives only
-# if it is fixed before the data arrive, so we keep ours. We come to the effect and the posterior
-# shortly.
+# The exact p-value is {glue:text}`models.p`, so the result is not significant at 5%. The article
+# calls it significant by using 10% for this example. A level controls false positives only if it is
+# fixed before the data arrive, so we keep ours. We come to the effect and the posterior shortly.
 #
 # With many pairs a normal curve replaces the count. A rank $r_i$ adds $+r_i$ or $-r_i$ to $S$, with
 # mean 0 and variance $r_i^2$, and independent variances add:
@@ -300,15 +299,15 @@ quote("models", typical=f"{np.median(walsh):g}")
 # where $d$ and $d'$ are the differences on two random data sets, and a sum of zero counts half.
 # This $\theta$ plays the part that $P(B > A)$ played for the U test, and is ½ under $H_0$.
 #
-# The median of $(d + d')/2$ is called the **pseudo-median**, and we will call it the *typical gain*.
-# It is positive when $\theta > \tfrac12$, and for symmetric differences it equals both the median
-# and the mean. Our estimate is {glue:text}`models.typical` points.
+# The median of $(d + d')/2$ is called the **pseudo-median**, and we will call it the **typical
+# gain**. It is positive when $\theta > \tfrac12$, and for symmetric differences it equals both the
+# median and the mean. Our estimate is {glue:text}`models.typical` points.
 #
 # Now use the {ref}`Bayesian bootstrap <u-test>`: give the differences unknown weights, with a
 # Dirichlet posterior, and compute $\theta$ for each draw of the weights. Eight data sets cannot
 # show everything that may happen, so the prior adds two imaginary ones, a huge gain and a huge
-# loss, each with a quarter of a real one's weight. Without them, a few wins in a row would amount
-# to certainty.
+# loss, each with a quarter of a real one's weight. (They are the "half a pair" that `ab.wilcoxon`
+# printed.) Without them, a few wins in a row would amount to certainty.
 
 
 # %%
@@ -327,7 +326,7 @@ print(f"P(θ > 1/2 | data) = {np.mean(draws > 0.5):.3f}")
 # `result.posterior` does no sampling. It is the Beta distribution with the exact mean and variance
 # of this $\theta$, and {numref}`fig-models-draws` checks its shape against the draws.
 
-# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-models-draws", "caption": "The moment-matched Beta follows the Dirichlet draws closely, even with eight pairs. The hatched tail is the probability that the old model has the edge."}, "image": {"alt": "A histogram of draws of theta, piled up near 0.9 with a long tail to the left. A Beta curve follows its outline. The small area below one half is hatched."}}
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-models-draws", "caption": "A Beta with the same mean and variance follows the Dirichlet draws closely, even with eight pairs. The hatched tail is the probability that the old model has the edge."}, "image": {"alt": "A histogram of draws of theta, piled up near 0.9 with a long tail to the left. A Beta curve follows its outline. The small area below one half is hatched."}}
 fig, ax = plt.subplots(figsize=(6.4, 3.0))
 posterior = result.posterior
 tail = posterior.cdf(0.5)
@@ -373,8 +372,8 @@ quote(
 # ## Three views, side by side
 #
 # We are {glue:text}`models.sure` sure that the new model has the edge, yet the test was not
-# significant. The two agree once we remember that a posterior tail is the twin of a
-# {ref}`one-sided p-value <p-values>`, which is half of ours.
+# significant. The two agree once we remember that a posterior tail is the
+# {ref}`twin of a one-sided p-value <t-test>`, which is half of ours.
 
 # %% tags=["hide-input"]
 one_sided = ab.wilcoxon(new, old, alternative="greater").pvalue
@@ -407,8 +406,8 @@ assert abs(tail - one_sided) < gaps.mean()
 quote("models", mean_gap=f"{gaps.mean():.3f}", worst_gap=f"{gaps.max():.3f}")
 
 # %% [markdown]
-# All the tails match only approximately, and the prior helps to pull the posterior mean towards ½.
-# Our data are a kind case. Over all 256 patterns of signs, the posterior tail misses the one-sided
+# The tails match approximately, and the prior helps to pull the posterior mean towards ½. Our match
+# is closer than usual. Over all 256 patterns of signs, the posterior tail misses the one-sided
 # p-value by {glue:text}`models.mean_gap` on average and by {glue:text}`models.worst_gap` at worst.
 #
 # ## Is the gain large enough to matter?
@@ -468,7 +467,7 @@ steps = [ab.wilcoxon(d, margin=m).posterior.prob_greater for m in margins]
 bottom.step(margins, steps, where="mid", color=ab.plot.BAYES)
 grid = np.linspace(*span, 200)
 bottom.plot(grid, 1 - paired.posterior.cdf(grid), "--", color="#222222", lw=1.3)
-bottom.text(6.1, 0.2, "typical gain (ranks)", color=ab.plot.BAYES)
+bottom.text(6.3, 0.2, "typical gain\n(ranks)", color=ab.plot.BAYES)
 bottom.text(3.5, 0.66, "mean gain (t), dashed")
 bottom.set(xlabel="margin (points)", ylabel="P(gain > margin)", xlim=span)
 for ax, edge in product((top, bottom), (-1, 1)):
@@ -522,7 +521,7 @@ quote(
 # The features are equally informative, so neither model is better.
 
 
-# %%
+# %% tags=["hide-input"]
 def cross_validate(x):
     """B's lead in points on each of ten folds, one row for each study."""
     folds = x[..., rng.permutation(100)].reshape(-1, 2, 2, 10, 10)
@@ -539,16 +538,16 @@ leads = np.hstack([cross_validate(x) for _ in range(10)])
 
 # %% [markdown]
 # We test the first 10, 20, 50 and 100 differences of each study at 5%. Beside the signed-rank test
-# we run the **corrected resampled t-test** of Nadeau and Bengio. For $J$ differences it adds a term
-# to the squared standard error that repetition cannot shrink, the ratio of test rows to training
-# rows:
+# we run the **corrected resampled t-test** of Nadeau and Bengio. For $J$ differences with standard
+# deviation $s$, it adds to $1/J$ the ratio of test rows to training rows, which repetition cannot
+# shrink:
 #
 # $$
 # \mathrm{SE}^2 = s^2 \left(\frac{1}{J} + \frac{n_\text{test}}{n_\text{train}}\right).
 # $$
 
 
-# %%
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-models-folds", "caption": "Two equally good models, in simulated studies. Each repeat of the cross-validation makes the signed-rank test more likely to declare a winner. The corrected t-test stays below 5%."}, "image": {"alt": "False-positive rate against the number of repeats. The signed-rank line climbs from about five per cent at one repeat to about half at ten. The corrected t-test's dashed line stays under the dotted five per cent level."}}
 def false_positives(leads):
     j = leads.shape[1]
     naive = np.array([ab.wilcoxon(study).pvalue for study in leads])
@@ -559,7 +558,6 @@ def false_positives(leads):
 
 alarms = {j: false_positives(leads[:, :j]) for j in (10, 20, 50, 100)}
 
-# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-models-folds", "caption": "Two equally good models, in simulated studies. Each repeat of the cross-validation makes the signed-rank test more likely to declare a winner. The corrected t-test stays below 5%."}, "image": {"alt": "False-positive rate against the number of repeats. The signed-rank line climbs from about five per cent at one repeat to about half at ten. The corrected t-test's dashed line stays under the dotted five per cent level."}}
 fig, ax = plt.subplots(figsize=(6.4, 3.2))
 repeats = np.array(list(alarms)) // 10
 naive, corrected = np.transpose(list(alarms.values()))
@@ -600,15 +598,15 @@ quote(
 #
 # A single pass does no harm here, where the thresholds barely move with the training rows. With
 # less stable models, the overlap between training sets can matter even in one pass. The correction
-# is itself an approximation, and is too cautious in our shorter studies. When you have several data sets, average the folds within each and test one
-# difference per data set.
+# is itself an approximation, and is too cautious with few repeats. When you have several data sets,
+# average the folds within each and test one difference per data set.
 #
 # ## Should we switch?
 #
 # Our eight differences come from separate customers, and we take them as a fair sample of those we
 # serve. The business cares about the mean gain, so we weigh the two choices with the t posterior.
-# Setting `null=1` charges the new model its one point. Each choice's **expected loss** is then the
-# accuracy we forgo if it proves wrong, averaged over the posterior.
+# Setting `null=1` charges the new model its one point. Each choice's {ref}`expected loss <t-test>`
+# is then the accuracy we forgo if it proves wrong, averaged over the posterior.
 
 # %%
 net = ab.t_test(d, null=1).posterior
@@ -623,7 +621,7 @@ print(f"expected loss if we stay:   {net.loss_if_control:.2f} points")
 
 # %%
 next_gain = stats.t(7, d.mean(), d.std(ddof=1) * np.sqrt(1 + 1 / 8))
-print(f"P(B is less accurate on the next data set) = {next_gain.cdf(0):.2f}")
+print(f"P(B is worse on the next one) = {next_gain.cdf(0):.2f}")
 
 # %% tags=["remove-cell"]
 assert low < 0 < 1 < high
@@ -641,20 +639,21 @@ quote(
 )
 
 # %% [markdown]
-# **Make the new model the default, and check it on each customer's data before replacing theirs.**
-# It gains about {glue:text}`models.gain` points on average, plausibly {glue:text}`models.low` to
-# {glue:text}`models.high`. The chance that it repays the switch is {glue:text}`models.better_mean`,
-# and the ranks broadly agree at {glue:text}`models.better_ranks`. Switching has an expected loss of
-# {glue:text}`models.switch` points, and staying one of {glue:text}`models.stay`.
+# **Decision.** Make the new model the default, and check it on each customer's data before
+# replacing theirs. It gains about {glue:text}`models.gain` points on average, plausibly
+# {glue:text}`models.low` to {glue:text}`models.high`. The chance that it repays the switch is
+# {glue:text}`models.better_mean`, and the ranks broadly agree at {glue:text}`models.better_ranks`.
+# Switching has an expected loss of {glue:text}`models.switch` points, and staying one of
+# {glue:text}`models.stay`.
 #
 # The check is needed because being sure of the average says little about one customer, who has
 # about a {glue:text}`models.next_loss` chance of doing worse. All three losses came where the old
 # model was strongest, which is worth watching as more results arrive.
 #
 # This is a good bet on a change that we can undo. It does not meet the 5% standard we set for
-# claiming an improvement, so the report should say so, and a public claim should wait for a fresh
-# set of data sets. Our priors also know nothing of past upgrades. If most of those came to nothing,
-# {ref}`an informative prior <t-test>` would shrink the gain.
+# claiming an improvement, so the report should say so, and a public claim should wait for fresh
+# data sets. Our priors also know nothing of past upgrades. If most of those came to nothing,
+# {ref}`a prior learned from them <learned-priors>` would shrink the gain.
 #
 # ## Summary
 #
