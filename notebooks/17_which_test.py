@@ -101,56 +101,37 @@ plt.show()
 # matters, test the mean even when the data are skewed, because a rank test
 # {ref}`can favour the arm that earns less <skewed-revenue>`.
 #
+# The chart leaves out four jobs that go with a test:
+#
+# - **Choosing its size.** `ab.sample_size` finds the users you need. See {ref}`planning <planning>`.
+# - **Looking before the end.** `ab.monitor` stays valid at every look, which the tests above do
+#   not. See {ref}`peeking safely <peeking>`.
+# - **Stating the effect in standard deviations.** `ab.cohens_d` gives it with an interval. See
+#   {ref}`the t-test as a GLM <t-test-as-glm>`.
+# - **Analysing a whole experiment.** `ab.analyze` checks the split, tests every metric and gives a
+#   decision. Unlike `ab.t_test`, it keeps its level on skewed revenue with unequal arms, by taking
+#   the larger of Welch's and the pooled standard error. See
+#   {ref}`your own experiment <own-experiment>`.
+
+# %% tags=["remove-cell"]
+z_size = 2 * stats.t.sf(stats.norm.isf(0.025), 30)
+assert np.isclose(z_size, 0.05934671556)
+assert {"sample_size", "monitor", "cohens_d", "analyze"} <= set(ab.__all__)
+quote("which", normal=f"{z_size:.1%}")
+
+# %% [markdown]
 # ## Why not "n > 30, use z"?
 #
 # The business article in our {ref}`sources <sources>` has a chart that picks the z-test whenever
-# there are more than 30 observations. Here is how often a true mean is rejected at the 5% level, in
-# a two-sided test on one sample. The skewed data are simulated from a lognormal distribution whose
-# logarithm has standard deviation 1.
-
-# %% tags=["remove-input"]
-rng = np.random.default_rng(17)
-size = {}
-for n, runs in ((31, 400_000), (300, 100_000)):
-    hits = np.zeros(2)
-    for _ in range(runs // 10_000):
-        samples = ab.Summary.of_rows(rng.lognormal(size=(10_000, n)))
-        for i, test in enumerate((ab.z_test, ab.t_test)):
-            hits[i] += np.sum(test(samples, null=np.exp(0.5)).pvalue < 0.05)
-    size["normal", n] = 2 * stats.t.sf(stats.norm.isf(0.025), n - 1), 0.05
-    size["skewed", n] = hits / runs
-table(
-    ["Data", "n", "z-test", "t-test"],
-    [
-        [kind, str(n), f"{z:.1%}", f"{t:.1%}"]
-        for (kind, n), (z, t) in sorted(size.items())
-    ],
-)
-
-# %% tags=["remove-cell"]
-error = np.sqrt(0.126 * 0.874 / 400_000)
-assert np.isclose(size["normal", 31][0], 0.05934671556)
-# The reference is another simulation of this size, rounded to 0.001.
-assert abs(size["skewed", 31][0] - 0.126) < 3 * np.sqrt(2) * error + 0.0005
-assert size["skewed", 31][1] > 0.10
-assert size["skewed", 300][1] > 0.055
-assert np.sqrt(size["skewed", 300][0] / 100_000) < 0.001
-assert error < 0.001
-quote(
-    "which",
-    normal=f"{size['normal', 31][0]:.1%}",
-    skewed=f"{size['skewed', 31][1]:.1%}",
-)
-
-# %% [markdown]
-# The normal rows are exact, and the skewed rows have a standard error under 0.1 points. With 31
-# normal observations, z gives {glue:text}`which.normal` false positives, because it treats an
-# estimated $\sigma$ as known. **Use t whenever $\sigma$ is estimated.** It is exact for one normal
-# sample of any size, and turns into z as the sample grows.
+# there are more than 30 observations. But with 31 normal observations, z gives
+# {glue:text}`which.normal` false positives at the 5% level, because it treats an estimated $\sigma$
+# as known. Use t whenever $\sigma$ is estimated. It is exact for one normal sample of any size, and
+# turns into z as the sample grows.
 #
-# Nor does 30 make the mean of skewed data normal. There even t gives {glue:text}`which.skewed`, and
-# some excess remains at 300. Knowing $\sigma$ would not remove the skew. The sample size you need
-# depends on the shape of the data, so check it by simulating from your own.
+# Nor do 30 observations make the mean of skewed data normal. In our simulation of 31 lognormal
+# values, {ref}`both tests give more than twice the promised false positives <scores-t-or-z>`, and
+# knowing $\sigma$ would not remove the skew. The sample size you need depends on the shape of the
+# data, so check it by simulating from your own.
 #
 # ## The calls in abnotes, SciPy and R
 #
@@ -314,7 +295,9 @@ def show(kind):
 # %% [markdown]
 # ### Means
 #
-# See {ref}`the t-test <t-test>` and {ref}`scores and play time <scores>`.
+# See {ref}`the t-test <t-test>` and {ref}`scores and play time <scores>`. `ab.linear_model` also
+# takes several predictors, and fits rates and counts: see
+# {ref}`every test is a linear model <linear-models>`.
 
 # %% tags=["remove-input"]
 show("means")
@@ -388,7 +371,8 @@ show("others")
 # SciPy's own `quantile_test` compares one sample's quantile with a fixed value. For an interval on a
 # difference of quantiles, its nearest tool is `stats.bootstrap`.
 #
-# The {ref}`API reference <api>` lists every option.
+# The {ref}`API reference <api>` lists every option, and {ref}`Error rates <error-rates>` measures
+# how often each method is wrong.
 
 # %% tags=["remove-cell"]
 # Run the very strings that the tables show. Pairs need equal sizes; the rest
