@@ -122,7 +122,7 @@ plt.show()
 # ### Least squares by hand
 #
 # A **residual** is a score minus its fitted mean. The normal likelihood is highest where the sum of
-# squared residuals is lowest, and we call that lowest sum RSS. Setting the sum's derivatives to
+# squared residuals is lowest. That lowest value is the **residual sum of squares**, RSS. Setting the sum's derivatives to
 # zero gives two linear equations, $X^\top X \hat\beta = X^\top y$.
 #
 # Fitting two coefficients leaves $\nu = n - 2$ degrees of freedom, so we estimate $\sigma^2$ by
@@ -184,8 +184,8 @@ assert ab.linear_model(y).aic < fit.aic
 # R's function is named for the **generalised linear model** (GLM), which has three parts. The
 # **linear predictor** is $X\beta$. The **family** is the distribution of an outcome around its
 # mean, here the normal. The **link** is the function of the mean that equals the linear predictor,
-# here the mean itself. With a Bernoulli family and the log odds as link, the same design matrix
-# would compare two conversion rates.
+# here the mean itself. With another family and link, the same design matrix
+# {ref}`compares two conversion rates <linear-models>`.
 #
 # The rest of the output uses the GLM's vocabulary:
 #
@@ -307,7 +307,8 @@ import pymc as pm
 
 # %% [markdown]
 # The code has one line for each circle in the graph. PyMC's normal takes a standard deviation. (The
-# article's OpenBUGS takes a precision, so it writes the same prior with $10^{-6}$.)
+# article uses an older sampler, OpenBUGS, which takes a precision and so writes this prior with
+# $10^{-6}$.)
 
 # %%
 with pm.Model() as model:
@@ -362,7 +363,8 @@ checks = {
     "ESS above 400": all(az.ess(d) > 400 for d in draws.values()),
     "no divergences": not trace.sample_stats["diverging"].values.any(),
 }
-checks
+for check, passed in checks.items():
+    print(f"{check}: {passed}")
 
 # %% tags=["hide-input"] mystnb={"figure": {"name": "fig-glm-traces", "caption": "The four chains, one line each, cover the same band for every parameter. The first 300 kept draws are shown; R-hat and ESS use all 8,000."}, "image": {"alt": "Three trace plots, for the intercept, the slope and sigma. In each, four jagged lines overlap in a level band. R-hat and the effective sample size are written above each plot."}}
 assert all(checks.values())
@@ -445,7 +447,7 @@ plt.show()
 # the coefficients out multiplies the likelihood's $\sigma^{-n}$ by $\sigma^2$:
 #
 # $$
-# f(\sigma \mid \text{data}) \propto f(\sigma)\, \sigma^{-(n-2)}\, e^{-\mathrm{RSS}/2\sigma^2}.
+# f(\sigma \mid \text{data}) \propto f(\sigma)\, \sigma^{-(n-2)}\, e^{-\mathrm{RSS}/(2\sigma^2)}.
 # $$
 #
 # Substitute $u = \mathrm{RSS}/\sigma^2$, which brings a factor $u^{-3/2}$ from the change of
@@ -456,7 +458,7 @@ plt.show()
 # $$
 #
 # This is a χ² density with $n - 3 = 65$ degrees of freedom. Averaging the slope's bell curve over
-# it gives a t distribution, also with 65. The prior $1/\sigma$ of {ref}`Part I <t-test>`, which is
+# it gives a t distribution, also with 65. The prior $1/\sigma$ of {ref}`the t-test chapter <t-test>`, which is
 # the default in `abnotes`, adds a factor $u^{1/2}$ and so gives the t-test's 66. We can ask for
 # either.
 
@@ -573,7 +575,7 @@ for name, reference in {
     assert np.all(gaps < 4.5 * errors + 0.005)
 
 # %% [markdown]
-# How close should a sampler come? An average of draws has a **Monte Carlo standard error** equal to
+# How close should a sampler come? The Monte Carlo standard error of an average of draws is
 # their standard deviation over $\sqrt{\mathrm{ESS}}$. We allow 4.5 of these, which is enough to make
 # a false alarm very rare even over many checks.
 
@@ -590,10 +592,10 @@ agrees(draws["beta1"], uniform["B"].mean)
 # The slope's mean passes. The same check serves for a variance, which is an average of squared
 # distances, and for an interval's limit, through the share of draws below it.
 #
-# The table below applies these checks. It also has the
-# **deviance information criterion** (DIC), a Bayesian relative of AIC. Here
-# "deviance" means −2 times the log-likelihood. DIC is its posterior mean plus an effective number of
-# parameters, measured as that mean minus the deviance at the parameters' posterior means.
+# The table below applies these checks. Its last row is the **deviance information criterion** (DIC),
+# a Bayesian relative of AIC, in which "deviance" means −2 times the log-likelihood. DIC is the
+# posterior mean of the deviance plus an effective number of parameters. That number is how far the
+# deviance falls below its mean when we plug in the parameters' posterior means.
 
 # %% tags=["hide-input"]
 rows = []
@@ -646,8 +648,8 @@ quote("glm", mc_error=f"{mc_error:.3f}", parameters=f"{parameters:.2f}")
 
 # %% [markdown]
 # PyMC agrees on every row, and the published figures are within Monte Carlo error too. Their slope
-# of 0.99 may look as if the prior had pulled it towards zero. But even 8,000 independent draws have
-# a standard error of {glue:text}`glm.mc_error`, and the gap is less than two of those.
+# of 0.99 may look as if the prior had pulled it towards zero. But even the mean of 8,000 independent draws
+# has a standard error of {glue:text}`glm.mc_error`, and the gap is less than two of those.
 #
 # DIC counts {glue:text}`glm.parameters` effective parameters where the graph has three unknowns, so
 # it nearly equals AIC.
@@ -682,7 +684,7 @@ assert 0 < tail - p < 0.001
 
 # %% [markdown]
 # The first two rows have confidence intervals and the last two have credible intervals. You can read
-# a p-value off the posterior exactly with flat coefficients and $1/\sigma$, and approximately with
+# a p-value off the posterior exactly with flat priors on the coefficients and $1/\sigma$ on the scale, and approximately with
 # our wide priors. With an informative prior you cannot, and checking whether a credible interval
 # includes zero no longer gives a test with 5% false positives.
 #
@@ -777,7 +779,8 @@ quote(
 #
 # We would tell the psychologist: **keep one table for now, and do not claim that the groups score
 # the same.** The study is too small to say. Narrowing the interval to ±1.5 points, half the gap
-# that matters, would take about {glue:text}`glm.needed` people in each group.
+# that matters, would take about {glue:text}`glm.needed` people in each group. The chapter on
+# {ref}`planning <planning>` shows how to choose a size in advance.
 #
 # ## Summary
 #
@@ -860,7 +863,7 @@ plt.show()
 # narrows. The coefficient of B now compares people who sleep equally long, which in an observational
 # study is a different question. Our simulated women happen to sleep longer, and the estimate even
 # changes sign. In a randomised experiment, with a predictor measured beforehand,
-# the question stays the same and we simply gain precision.
+# the question stays the same and we simply gain precision, as with {ref}`CUPED <linear-models>`.
 # :::
 #
 # **Exercise 2.** The share of variance that the groups explain is $\eta^2 = V/(V + \sigma^2)$, where
@@ -879,6 +882,7 @@ print(f"95% upper bound {share.ppf(0.95):.3f}")
 assert agrees(eta2, share.mean)
 assert agrees(1.0 * (eta2 < stop), 0.975)
 assert start > 0
+assert share.ppf(0.95) < 0.1
 assert share.mean > 5 * fit.r_squared
 
 edges = np.linspace(0, 0.12, 25)
@@ -896,7 +900,7 @@ plt.show()
 # It does not. Any slope, positive or negative, gives a positive $\eta^2$, so the middle 95% of its
 # posterior excludes zero whatever the data. For the same reason the posterior mean is several times
 # $R^2$: doubt about the slope in either direction adds to it. The useful summary is the upper bound,
-# which says that the groups very probably explain only a few per cent of the variance at most.
+# which says that the groups very probably explain only a small share of the variance.
 # :::
 #
 # **Exercise 3.** When the true standardised effect is $\Delta$, the t statistic follows a
@@ -945,7 +949,7 @@ for name, (first, second) in samples.items():
 assert np.all(np.diff(gaps[1:]) < 0)
 assert gaps[0] < 0.001
 assert 9 < gaps[3] / gaps[5] < 12
-table(["Sample", "Noncentral t, and 1/σ", "Uniform σ", "Larger gap"], rows)
+table(["Sample", "Noncentral t, and 1/σ", "Uniform σ", "Gap"], rows)
 
 # %% [markdown]
 # :::{dropdown} What it shows
