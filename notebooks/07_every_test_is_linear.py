@@ -123,27 +123,27 @@ for name, r in [("Welch ", welch_test), ("robust", welch_model)]:
 # ### Three groups
 #
 # **Analysis of variance** (ANOVA) tests whether several groups share one mean; we put it to work in
-# {ref}`the chapter on many variants <many-variants>`. As a model, it has a column for each arm
-# except the control:
+# {ref}`the chapter on many variants <many-variants>`. As a model, it has a dummy variable for
+# each arm except the control:
 #
 # $$
 # y = \beta_0 + \beta_1 x_B + \beta_2 x_C + \text{error}.
 # $$
 #
 # The null hypothesis is now $\beta_1 = \beta_2 = 0$. We fit the model with and without those $q = 2$
-# columns, which leaves residual sums of squares $S_1$ and $S_0$. Under $H_0$ each useless column
-# removes about $\sigma^2$ from the sum, and $S_1/\nu$ also estimates $\sigma^2$, where $\nu$ is the number of
+# columns, which leaves residual sums of squares $\mathrm{RSS}_1$ and $\mathrm{RSS}_0$. Under $H_0$ each useless column
+# removes about $\sigma^2$ from the sum, and $\mathrm{RSS}_1/\nu$ also estimates $\sigma^2$, where $\nu$ is the number of
 # rows less the three coefficients. So this ratio should be near 1:
 #
 # $$
-# F = \frac{(S_0 - S_1)/q}{S_1/\nu}.
+# F = \frac{(\mathrm{RSS}_0 - \mathrm{RSS}_1)/q}{\mathrm{RSS}_1/\nu}.
 # $$
 
 # %%
 three = ab.linear_model(spend, {"B": arm == 1, "C": arm == 2})
-s0, s1 = three.null_deviance, three.deviance
+rss0, rss1 = three.null_deviance, three.deviance
 anova = ab.anova({"A": a, "B": b, "C": c}, equal_var=True)
-print(f"by hand F = {(s0 - s1) / 2 / (s1 / three.df):.3f}")
+print(f"by hand F = {(rss0 - rss1) / 2 / (rss1 / three.df):.3f}")
 print(f"model   F = {three.statistic:.3f}, p = {three.pvalue:.4f}")
 print(f"ANOVA   F = {anova.statistic:.3f}, p = {anova.pvalue:.4f}")
 
@@ -182,7 +182,7 @@ plt.show()
 #
 # ### Two proportions
 #
-# Counts need a generalised linear model. For a rate we take the binomial family and the log odds as
+# For counts we turn to the {ref}`generalised linear model <t-test-as-glm>`. For a rate we take the binomial family and the log odds as
 # link, which gives **logistic regression**:
 #
 # $$
@@ -201,7 +201,8 @@ plt.show()
 # The null model gives everybody the pooled rate $\hat\theta$. The log-likelihood's slope in the direction of $\beta_1$ is
 # then $k_B - n_B\hat\theta$, B's observed orders minus its expected orders. That is a multiple of
 # $\hat\theta_B - \hat\theta_A$, and dividing it by its standard deviation under $H_0$ gives the $z$ of
-# {ref}`the two-proportion test <chi2-test>`. We ask statsmodels for all three, each as a χ² statistic, which for one
+# {ref}`the two-proportion test <chi2-test>`, which is why we called that a score test. We ask
+# statsmodels for all three, each as a χ² statistic, which for one
 # coefficient is $z^2$.
 
 
@@ -269,13 +270,13 @@ for name, chi2 in poisson.items():
 #
 # For ANOVA, with flat priors on the coefficients and $1/\sigma$ on the scale, the posterior is a
 # two-dimensional t distribution. Its contours are ellipses, and the probability outside ours works
-# out to $(S_1/S_0)^{\nu/2}$. For the table we put a uniform prior on each rate and add up the
+# out to $(\mathrm{RSS}_1/\mathrm{RSS}_0)^{\nu/2}$. For the table we put a uniform prior on each rate and add up the
 # posterior on a grid. {numref}`fig-linear-contours` shows both.
 
 # %% tags=["hide-input"] mystnb={"figure": {"name": "fig-linear-contours", "caption": "The posterior probability outside the contour through zero is the twin of a p-value for two coefficients. The match is exact for ANOVA and approximate for the table."}, "image": {"alt": "Two panels, each with nested tilted ellipses. A bold contour passes through a cross at the origin, and the region outside it is shaded. The probability outside and the p-value are written above each panel, and agree closely."}}
 from scipy import special
 
-anova_tail = (s1 / s0) ** (three.df / 2)
+anova_tail = (rss1 / rss0) ** (three.df / 2)
 euros = np.arange(-25, 45, 0.1)
 centre = [three[name].effect for name in "BC"]
 shape = three.dispersion * (1 / a.size + np.diag([1 / b.size, 1 / c.size]))
@@ -443,7 +444,7 @@ sheet = [
     (
         "Welch's t",
         welch_test,
-        "One 0/1 column, robust SE (t is exact)",
+        "One 0/1 column, robust SE (same t)",
         welch_model.pvalue,
         False,
         "Behrens–Fisher",
@@ -515,7 +516,7 @@ table(["Test", "Linear model", "Posterior"], rows)
 assert np.isclose(stats.t.sf(t, b.size - 1), one_test.pvalue)
 assert np.isclose(welch_model.standard_error, welch_test.standard_error)
 assert np.isclose(welch_model.statistic, welch_test.statistic)
-assert np.isclose((s0 - s1) / 2 / (s1 / three.df), anova.statistic)
+assert np.isclose((rss0 - rss1) / 2 / (rss1 / three.df), anova.statistic)
 assert u_test.pvalue < 0.05 < welch_test.pvalue
 assert all(abs(r[i] - r[1].pvalue) < 0.01 for r in sheet for i in (3, 6))
 quote(
@@ -529,7 +530,8 @@ quote(
 )
 
 # %% [markdown]
-# The exact posteriors need the flat and $1/\sigma$ priors, and the exact matches for counts are with
+# The Behrens–Fisher, Beta and bootstrap posteriors are those of Part I, and the signed-rank one
+# comes with {ref}`Wilcoxon's test <two-models>`. The exact twins need the flat and $1/\sigma$ priors, and the exact matches for counts are with
 # the large-sample tests, without a continuity correction. Wald's test is approximate, with gaps of
 # {glue:text}`linear.rate_wald` for the proportions and {glue:text}`linear.table_wald` for the table. So
 # is the likelihood-ratio test, with {glue:text}`linear.rate_ratio` and {glue:text}`linear.table_ratio`.
@@ -552,15 +554,15 @@ past, sales = customers(treated * truth[region], 20, rng)
 
 # %% [markdown]
 # Much of the noise in spend is predictable, because big households were big last month too. A column
-# that describes the customer, such as past spend $z$, is called a **covariate**. Adding it takes the
+# that describes the customer, such as past spend, is called a **covariate**. Adding it takes the
 # predictable part out of the error:
 #
 # $$
-# y = \beta_0 + \beta_1 x_B + \beta_2 z + \text{error}.
+# y = \beta_0 + \beta_1 x_B + \beta_2 x_{\text{past}} + \text{error}.
 # $$
 #
 # In A/B testing this idea is known as **CUPED** (controlled experiment using pre-experiment data). Its usual
-# form is to find the slope of $y$ on $z$, subtract what that slope predicts, and run a t-test on what is
+# form is to find the slope of $y$ on past spend, subtract what that slope predicts, and run a t-test on what is
 # left. We try it by hand and as a model.
 
 # %%
@@ -659,9 +661,10 @@ quote(
 # %%
 repeats = {"no covariate": [], "past spend": [], "items bought": []}
 for _ in range(400):
-    z, y_new = customers(3 * treated, 20, rng)
+    y_old, y_new = customers(3 * treated, 20, rng)
     items = rng.poisson(np.maximum(y_new, 0) / 2)  # about €2 an item
-    for name, more in zip(repeats, [{}, {"z": z}, {"z": items}], strict=True):
+    covariates = [{}, {"past": y_old}, {"items": items}]
+    for name, more in zip(repeats, covariates, strict=True):
         repeats[name].append(ab.linear_model(y_new, {"B": treated} | more)["B"])
 
 # %% tags=["hide-input"] mystnb={"figure": {"name": "fig-linear-damage", "caption": "A covariate measured before the experiment narrows the estimates around the truth. One that the treatment can change narrows them around the wrong value."}, "image": {"alt": "Three histograms of estimates. With no covariate they are wide and centred on three euros. With past spend they are narrower and centred on three. With items bought they are narrow and centred well below one."}}
@@ -685,6 +688,7 @@ for name in ["no covariate", "past spend"]:
     assert abs(covered[name] - 0.95) < 4 * coverage_error
 assert found["items bought"].mean() < 1
 assert covered["items bought"] == 0
+assert np.corrcoef(y_new, items)[0, 1] > np.corrcoef(y_new, y_old)[0, 1]
 quote(
     "linear",
     biased=f"{found['items bought'].mean():.2f}",
@@ -712,9 +716,7 @@ local = [
 estimate = np.array([r.effect for r in local])
 se = np.array([r.standard_error for r in local])
 for j, r in enumerate(local):
-    print(
-        f"region {j + 1}: {r.effect:6.2f}, SE {se[j]:.2f}, p = {r.pvalue:.5f}"
-    )
+    print(f"region {j + 1}: {r.effect:6.2f}, SE {se[j]:.2f}, p {r.pvalue:.5f}")
 
 # %% tags=["remove-cell"]
 assert local[7].pvalue < 0.05
@@ -767,7 +769,7 @@ with pm.Model():
     delta = pm.Deterministic("delta", mu + tau * offset)
     pm.Normal("estimate", delta, se, observed=estimate)
     trace = pm.sample(
-        1000, tune=500, chains=4, cores=1, target_accept=0.98,
+        2000, tune=500, chains=4, cores=1, target_accept=0.98,
         random_seed=1, nuts_sampler="pymc", quiet=True,
     )  # fmt: skip
 
@@ -780,20 +782,21 @@ with pm.Model():
 #    $v_j = \mathrm{SE}_j^2 + \tau^2$.
 # 2. The posterior of $\mu$ is then normal. Its mean $m$ averages the estimates and the prior mean, each
 #    weighted by one over its variance, and its variance $V$ is one over the sum of those weights.
-# 3. Each region's effect is pulled from $\hat\delta_j$ towards $\mu$ by the share of its variance that
-#    is noise, $w_j = \mathrm{SE}_j^2 / v_j$.
+# 3. Given $\mu$ too, each region is a {ref}`normal-normal model <t-test>`. Its own estimate gets the
+#    weight $w_j = \tau^2 / v_j$, and $\mu$ gets the rest.
 #
 # So given $\tau$, each $\delta_j$ is normal, with
 #
 # $$
 # \begin{aligned}
-# \text{mean} &= (1 - w_j)\,\hat\delta_j + w_j\, m, \\
-# \text{variance} &= (1 - w_j)\,\mathrm{SE}_j^2 + w_j^2\, V.
+# \text{mean} &= w_j\,\hat\delta_j + (1 - w_j)\, m, \\
+# \text{variance} &= w_j\,\mathrm{SE}_j^2 + (1 - w_j)^2\, V.
 # \end{aligned}
 # $$
 #
-# Only $\tau$ is left. Integrating $\mu$ out gives its likelihood, which is proportional to $\sqrt V$ times the
-# prior density of $\mu$ at $m$ times the density of the estimates at $\mu = m$. We weigh a fine grid of
+# Only $\tau$ is left. Its likelihood is the density of the estimates times the prior of $\mu$,
+# integrated over $\mu$. That product is a bell curve in $\mu$, so its area is proportional to its
+# height at $m$ times its width $\sqrt V$. We weigh a fine grid of
 # values of $\tau$ by prior times likelihood. Such numerical integration is called **quadrature**, and its
 # error here is far below the digits we print.
 
@@ -808,8 +811,8 @@ def pool(estimate, se):
     misfit = np.sum((estimate - m) ** 2 / v + np.log(v), axis=1, keepdims=True)
     priors = (m / 10) ** 2 + (tau / 3) ** 2
     weight = np.sqrt(V) * np.exp(-(misfit + priors) / 2)
-    w = se**2 / v
-    mean, sd = (1 - w) * estimate + w * m, np.sqrt((1 - w) * se**2 + w**2 * V)
+    w = tau**2 / v
+    mean, sd = w * estimate + (1 - w) * m, np.sqrt(w * se**2 + (1 - w) ** 2 * V)
     return tau.ravel(), weight.ravel() / weight.sum(), mean, sd
 
 
@@ -819,14 +822,13 @@ def pool(estimate, se):
 # %%
 taus, weight, means, sds = pool(estimate, se)
 pooled = weight @ means
-print("separate", *(f"{x:6.2f}" for x in estimate))
-print("pooled  ", *(f"{x:6.2f}" for x in pooled))
+for j in range(8):
+    print(f"region {j + 1}: {estimate[j]:6.2f} becomes {pooled[j]:.2f}")
 
 # %% [markdown]
 # The draws change from one computer to the next, so we quote only the exact values and use them to
-# check the draws. The Monte Carlo error of a mean is the posterior standard deviation over the square
-# root of the effective sample size. We allow 4.5 such errors, which a working sampler will almost never
-# exceed.
+# check the draws. As in the last chapter, we allow each mean 4.5 Monte Carlo errors and ask for an
+# R-hat below 1.01.
 
 # %%
 ess, rhat = az.ess(trace, method="mean"), az.rhat(trace)
@@ -834,8 +836,8 @@ for name, exact in [("tau", weight @ taus), ("delta", pooled)]:
     draws = trace.posterior[name].values
     error = draws.std(axis=(0, 1)) / np.sqrt(ess[name].values)
     agrees = np.all(abs(draws.mean(axis=(0, 1)) - exact) < 4.5 * error)
-    mixed = np.all(rhat[name].values < 1.02)
-    print(f"{name:5}  within error: {agrees}  R-hat under 1.02: {mixed}")
+    mixed = np.all(rhat[name].values < 1.01)
+    print(f"{name:5} agrees: {agrees}, R-hat passes: {mixed}")
     assert agrees
     assert mixed
 
@@ -932,7 +934,7 @@ def rms(x):
 
 
 assert bounds[7, 0] < 0 < pooled[7]
-assert truth[7] < 0
+assert estimate[7] < 3 * truth[7] < 0
 assert bounds[7, 0] < truth[7]
 assert pooled_cdf(0, 7) < 0.5
 assert np.argmax(abs(pooled - estimate)) == 7
@@ -979,6 +981,9 @@ quote(
 # - Partial pooling pulls each segment towards the others, the noisiest ones most. It lowers the error
 #   on average, and can hide a small segment that really is different.
 #
+# CUPED returns when we {ref}`plan an experiment <planning>`, and pooling when we
+# {ref}`learn a prior from past experiments <learned-priors>`.
+#
 # ## Exercises
 #
 # **Exercise 1.** Stack B's 20 spends before the pilot and 20 during it into one outcome. Fit a model
@@ -1017,6 +1022,7 @@ for name, p in few_p.items():
     print(f"{name:17} p = {p:.4f}")
 
 assert np.isclose(few_p["score"], ab.chi2_test(few, method="asymptotic").pvalue)
+assert ab.chi2_test(few).pvalue == few_p["Fisher's exact"]
 assert round(few_p["Wald"] / few_p["likelihood ratio"]) == 4
 
 # %% [markdown]
