@@ -11,7 +11,7 @@
 # # Planning an experiment
 #
 # An online shop has redesigned its product page. About 10% of its visitors buy something on the day
-# we first see them, and the team would be sorry to miss a rise to 10.5%, a **lift** (relative change)
+# we first see them, and the team would be sorry to miss a rise to 10.5%, a lift
 # of 5%. The site has 9,000 visitors a day. How long should the test run?
 #
 # So far the data have come first. In this part of the book we run the experiment ourselves, and the
@@ -58,7 +58,7 @@ rng = np.random.default_rng(13)
 # \text{power} \approx \Phi\left(\frac{\delta}{\mathrm{SE}} - 1.96\right).
 # $$
 #
-# Here $\Phi$ is the normal cdf. We have left out significant results in the wrong direction, which are very rare in a test of adequate
+# We have left out significant results in the wrong direction, which are very rare in a test of adequate
 # size. Since $\Phi(0.84) = 0.8$, we get 80% power when the bracket equals 0.84:
 #
 # $$
@@ -122,8 +122,8 @@ plan = ab.sample_size(**goal)
 plan
 
 # %% [markdown]
-# Notice the two sizes. Our formula gives the number **per arm**, and the experiment needs twice that
-# **in total**. Calculators differ in which they report, so check before you use one.
+# Notice the two sizes. Our formula gives the number *per arm*, and the experiment needs twice that
+# *in total*. Calculators differ in which they report, so check before you use one.
 #
 # A plan is a prediction, and we can test it. Let us run 10,000 experiments of this size in which the
 # lift really is 5%, and another 10,000 that mistake the size per arm for the total.
@@ -262,11 +262,11 @@ quote(
 
 # %% [markdown]
 # After {glue:text}`planning.naive_days` days the power is only {glue:text}`planning.naive_power`, and
-# filling the arms takes {glue:text}`planning.days` ({numref}`fig-planning-days`). You can draw this
+# filling the arms takes {glue:text}`planning.days` days ({numref}`fig-planning-days`). You can draw this
 # curve for your own site without a model: pick a past date, and count the distinct visitors in the
 # following one, two, three and four weeks.
 #
-# Then round up to **whole weeks**. Weekend shoppers may respond differently from weekday ones, and whole
+# Then round up to whole weeks. Weekend shoppers may respond differently from weekday ones, and whole
 # weeks take in each day of the week equally often. That gives us three weeks, with a power of
 # {glue:text}`planning.final_power`.
 #
@@ -281,7 +281,7 @@ quote(
 mde = {}
 for d in (1, 7, 21):
     mde[d] = ab.minimum_detectable_effect(per_arm(d), baseline=0.10).lift
-    print(f"day {d:2}: {per_arm(d):6,} per arm, MDE is a lift of {mde[d]:.1%}")
+    print(f"day {d:2}: {per_arm(d):6,} per arm, lift {mde[d]:5.1%}")
 
 # %% tags=["hide-input"] mystnb={"figure": {"name": "fig-planning-curves", "caption": "A longer test can detect a smaller lift. Each curve crosses 80% at its minimum detectable effect. The dots are shares of 10,000 simulated experiments."}, "image": {"alt": "Three S-shaped curves of power against true lift, all starting at 5%. The curve for three weeks rises fastest, then one week, then one day. Simulated dots lie on the curves."}}
 lifts, dots = np.linspace(0, 0.24, 121), np.arange(0.02, 0.24, 0.04)
@@ -314,8 +314,8 @@ quote(
 )
 
 # %% [markdown]
-# Three weeks detect a lift of {glue:text}`planning.mde`, and one week a lift of
-# {glue:text}`planning.mde_week`. Progress is slow because $\delta$ is squared in the formula for $n$:
+# The MDE is a lift of {glue:text}`planning.mde` after three weeks, and of
+# {glue:text}`planning.mde_week` after one. Progress is slow because $\delta$ is squared in the formula for $n$:
 # to halve the MDE you need four times the visitors.
 #
 # Despite its name, the MDE is no sharp limit. The curves in {numref}`fig-planning-curves` fall smoothly
@@ -339,8 +339,8 @@ quote(
 # other split needs $1 / (4w(1 - w))$ times as many visitors.
 #
 # **Several arms.** Each new variant needs visitors of its own, and brings another chance of a false
-# winner, as we saw with {ref}`many variants <many-variants>`. The plan divides $\alpha$ by the number
-# of comparisons with the control. That raises the hurdle, so every arm must grow. The power is then that
+# winner, as we saw with {ref}`many variants <many-variants>`. The plan applies Bonferroni's
+# correction, dividing $\alpha$ by the number of comparisons with the control. That raises the hurdle, so every arm must grow. The power is then that
 # of each comparison taken alone.
 #
 # **CUPED.** Adjusting for {ref}`a covariate from before the experiment <linear-models>`, whose
@@ -445,8 +445,8 @@ quote(
 # In {glue:text}`planning.day_wrong` of the significant results, the test even declares the better page
 # worse. The two failures are known as errors of **type M** (magnitude) and **type S** (sign).
 #
-# For a normal estimate, both depend only on $\delta / \mathrm{SE}$, and so only on the power. Measured in standard errors, a win
-# is a normal draw around that ratio, cut off below at 1.96. SciPy knows the mean of such a truncated normal.
+# For a normal estimate, both depend only on $\delta / \mathrm{SE}$, and so only on the power. Measured in
+# standard errors, a win is a normal draw around $\delta / \mathrm{SE}$, cut off below at 1.96. SciPy knows the mean of such a truncated normal.
 
 
 # %%
@@ -571,13 +571,13 @@ assert round(from_p(0.05), 3) == 0.5
 #
 # Each of the book's views asks for something different from an experiment.
 #
-# The **classical test** asks for power. The **linear model** asks for a precise slope. With a column $x$
+# The classical test asks for power. The linear model asks for a precise slope. With a column $x$
 # that is 1 in B and 0 in A, the slope's squared standard error is $\sigma^2 / (N \operatorname{Var} x)$.
 # Since $\operatorname{Var} x = w(1 - w)$, this is the formula we already have, and CUPED is a way to
 # shrink the model's residual $\sigma$. Planning for 80% power means planning for a 95% confidence interval that reaches
 # $1.96 / 2.8 = 0.7$ of $\delta$ to either side.
 #
-# The **posterior** asks for a good chance of ending up convinced, say with
+# The posterior asks for a good chance of ending up convinced, say with
 # $P(\delta > 0 \mid \text{data}) > 0.975$. With uniform priors on the rates, that is nearly the same
 # hurdle as the upper tail of the two-sided test. Let us apply all three to the 10,000 experiments that
 # we ran at the planned size. The slope's test is {ref}`the pooled t-test <t-test-as-glm>`, so we can
@@ -601,7 +601,7 @@ table(
             name,
             rule,
             f"{x.mean():.2%}",
-            "(reference)"
+            "the reference"
             if name == "Test"
             else f"approximate: {differ[name]} of 10,000 verdicts differ",
         ]
@@ -712,6 +712,7 @@ quote(
 # The word "once" matters. Every calculation here assumes a single look at the data, and
 # {ref}`stopping at the first significant result <stopping-early>` breaks the 5% guarantee. If you want
 # to be able to stop early, plan for that too, with the methods of {ref}`the next chapter <peeking>`.
+# When the data are in, see {ref}`your own experiment <own-experiment>`.
 #
 # ## Summary
 #
@@ -834,7 +835,7 @@ assert claimed[1] > claimed[3] > claimed[6] > 1
 # %% [markdown]
 # :::{dropdown} What it shows
 # Longer tests get more out of each idea, and their winners exaggerate less. Yet the one-week tests gain the
-# most per week, because they try more ideas, count the regulars afresh each time, and still catch many of
+# most per week, because they try more ideas, reuse the regulars for each one, and still catch many of
 # the very good ideas. If ideas are
 # plentiful and cost nothing to build, short tests can be a sound policy, provided that nobody takes their
 # estimates at face value. The target of 80% is a custom for answering one question well.
