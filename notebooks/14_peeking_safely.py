@@ -15,8 +15,8 @@
 # and takes 20 days. The dashboard updates every morning, and everyone will look at it. If the new
 # page is much better, or much worse, waiting the full 20 days costs orders. When may they stop?
 #
-# We saw in {ref}`stopping early <stopping-early>` that stopping at the first good-looking result
-# produces many **false winners**: an arm is declared better when the two do not differ. Here we
+# We {ref}`have seen <stopping-early>` that stopping at the first good-looking result produces many
+# false winners, arms declared better when the two do not differ. Here we
 # build two rules that hold this risk to 5% over the whole experiment, and measure what they cost.
 
 # %%
@@ -32,7 +32,7 @@ rng = np.random.default_rng(14)
 
 # %% [markdown]
 # Our running example is simulated, and in it the new page (B) truly converts
-# 11.5%, better than the team hoped. A **look** is one analysis of all the data so far, so we keep
+# 11.5%, better than the team hoped. Each look analyses all the data so far, so we keep
 # running totals, one for each day.
 
 # %%
@@ -41,14 +41,14 @@ n = 750 * days  # visitors per arm so far
 k_a, k_b = rng.binomial(750, [[0.10], [0.115]], size=(2, 20)).cumsum(axis=1)
 old, new = ab.Counts(k_a, n), ab.Counts(k_b, n)
 daily = ab.z_test(new.summary(), old.summary())
-print("z on days 4, 8, 12, 16 and 20:", daily.statistic[3::4].round(2))
+print("z every fourth day:", daily.statistic[3::4].round(2), sep="\n")
 
 # %% [markdown]
 # Each look gives a statistic $z = \hat\delta / \mathrm{SE}$, and here it drifts upwards as the
 # evidence builds. A single test would compare $|z|$ with 1.96. A **monitor** compares it with a
 # higher value $c$, which changes from look to look, and stops the first time that $|z| > c$. The
-# sequence of these bounds is the **boundary**. We want one that an A/A test, where both arms get
-# the same page, crosses with probability at most $\alpha = 0.05$.
+# sequence of these bounds is the **boundary**. We want one that an A/A test
+# crosses with probability at most $\alpha = 0.05$.
 #
 # ## Spending the error rate
 #
@@ -71,7 +71,8 @@ def budget(t):
 
 
 spent = budget(np.arange(1, 6) / 5)
-print(", ".join(f"{share:.4%}" for share in spent))
+for day, share in zip(days[3::4], spent, strict=True):
+    print(f"by day {day:2}: {share:.4%}")
 
 # %% [markdown]
 # Almost nothing is spent early, when estimates are at their noisiest, and about half is saved for
@@ -337,15 +338,15 @@ table(
 
 # %% [markdown]
 # The three views give one interval. The package's is a shade wider, because it allows for the
-# standard error being estimated; we return to that below. The Bayesian twin here is the Bayes
-# factor, and a 95% credible interval would be much narrower and would carry no such guarantee.
+# standard error being estimated; we return to that below. The Bayesian row uses the
+# Bayes factor. A 95% credible interval would be much narrower, and would carry no such guarantee.
 #
 # ## Every rule on the same experiments
 #
 # One experiment cannot tell us which rule to use, so we give the same simulated experiments to six.
 # The **fixed horizon** tests once, on day 20. The two thresholds stop when either arm is better with
 # 95% probability, one under a flat prior and one under a prior that expects effects of about half a
-# percentage point. The **expected loss** rule uses that prior too. It stops when choosing the leader
+# percentage point. The {ref}`expected loss <t-test>` rule uses that prior too. It stops when choosing the leader
 # is expected to give up less than 0.01 points of conversion, counting zero if the leader is better.
 
 # %%
@@ -379,7 +380,7 @@ equal, better, mixed = series(0), series(0.01), series(prior)
 
 # %% [markdown]
 # The table takes its false winners from the first series. The second gives the power, the share in
-# which B is named, and the mean duration. The third gives the **regret**: the orders lost per
+# which B is named, and the mean duration. The third gives the regret, here the orders lost per
 # 100,000 future visitors, on average, by ending up with the worse page. With no winner we keep A.
 
 # %% tags=["hide-input"]
@@ -440,8 +441,8 @@ quote(
 # Monte Carlo standard errors are at most about {glue:text}`peeking.error_share` points for the
 # shares, {glue:text}`peeking.error_days` for the days and {glue:text}`peeking.error_regret` for the
 # regret. Only the last three rules hold false winners to 5%, within that error. Against the fixed
-# horizon, the group-sequential monitor gives up {glue:text}`peeking.power_cost` points of power and
-# saves a quarter of the time.
+# horizon, the group-sequential monitor gives up {glue:text}`peeking.power_cost` points of power and,
+# when B is better by a point, saves a quarter of the time.
 #
 # The anytime monitor finds the planned effect only about half the time by day 20. Its strengths are
 # that it may carry on, and that it reacts sooner to very large effects: with a difference of three
@@ -480,7 +481,8 @@ plt.show()
 # builds on the finding. Exercise 3 puts a price on switching.
 #
 # The rules with a prior make promises of their own. In the third series, where the prior is right,
-# the threshold's winners are truly better {glue:text}`peeking.accuracy` of the time, and it claims
+# the threshold with a prior names the better page {glue:text}`peeking.accuracy` of the times that it
+# names one, and it claims
 # {glue:text}`peeking.claimed`. The expected loss rule is meant to stop when the pages are nearly
 # equal, so its "winner" means only that the page is safe to choose. Both promises depend on the
 # prior, while the monitors' promise needs no knowledge of how effects are distributed.
@@ -494,15 +496,15 @@ plt.show()
 # We try it in three A/A designs. The first has normal values and 20 users per arm, with a look after
 # every pair from the second on. The others have 20 equal looks on the way to 1,000 users in B and
 # 9,000 in A. One measures a 2% conversion rate. The other measures
-# {ref}`skewed revenue <skewed-revenue>`, where 5% of users pay a log-normal amount.
+# {ref}`skewed revenue <skewed-revenue>`, where 5% of users pay a lognormal amount.
 #
-# Beside the shortcut we run the rule that `ab.monitor` uses. It computes both Welch's statistic and
-# the pooled one, and converts each, through a t distribution, to the $z$ with the same tail area. It
-# uses three quarters of each test's degrees of freedom, because an estimated variance also makes
-# successive looks less alike than the boundaries assume.
-# Both must cross.
+# Beside the shortcut we run the rule that `ab.monitor` uses. It computes Welch's statistic and the
+# pooled one, and *both* must cross. Each is first converted, through a t distribution, to the $z$
+# with the same tail area. That distribution gets only three quarters of the test's degrees of
+# freedom, a margin chosen by simulation, because an estimated variance also makes successive looks
+# less alike than the boundaries assume.
 
-# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-peeking-welch", "caption": "False winners in 20,000 simulated A/A tests of each design. Plugging in Welch's standard error breaks the 5% promise, and requiring both statistics to cross brings the rate down to about 5% or less."}, "image": {"alt": "Paired horizontal bars for three designs under each of the two monitors. The hatched bars for Welch's standard error alone all pass a dotted line at 5%, most by a long way. The solid bars for the rule that both statistics must cross end close to the line or well before it."}}
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-peeking-welch", "caption": "False winners in 20,000 simulated A/A tests of each design. Plugging in Welch's standard error breaks the 5% promise, and requiring both statistics to cross brings the rate back under 5%."}, "image": {"alt": "Paired horizontal bars for three designs under each of the two monitors. The hatched bars for Welch's standard error alone all pass a dotted line at 5%, most by a long way. The solid bars for the rule that both statistics must cross end close to the line or well before it."}}
 from abnotes.monitoring import boundary, cautious_z
 
 repeats, draw = 20_000, np.random.default_rng(141)
@@ -571,8 +573,8 @@ plt.show()
 # %% tags=["remove-cell"]
 noise = np.sqrt(0.05 * 0.95 / repeats)
 assert np.all(broken[..., 0] > 0.05 + 3 * noise)
-assert np.all(broken[..., 1] < 0.05 + 2 * noise)
-assert broken[0, 2, 1] < 0.01
+assert broken[..., 1].max() == broken[0, 0, 1] < 0.05
+assert np.all(broken[:, 2, 1] < 0.01)
 assert min(blames_a[2:]) > 0.85
 
 # The smallest design again, with twenty times as many experiments.
@@ -600,8 +602,8 @@ quote(
 # %% [markdown]
 # In {numref}`fig-peeking-welch` the shortcut names a false winner in {glue:text}`peeking.welch_low`
 # to {glue:text}`peeking.welch_high` of experiments. With both statistics the worst case is
-# {glue:text}`peeking.both_high`. The closest call is the group-sequential monitor at 20 per arm,
-# so we ran 400,000 more experiments of that design. They put the rate at
+# {glue:text}`peeking.both_high`, for the group-sequential monitor at 20 per arm. That is too close
+# to call, so we ran 400,000 more experiments of that design. They put the rate at
 # {glue:text}`peeking.worst`, with a Monte Carlo error of {glue:text}`peeking.worst_error` points.
 #
 # With 20 per arm the fault lies mostly in the heavy tails of t, which the conversion to $z$ allows
@@ -610,9 +612,10 @@ quote(
 # zero, so it looks both bad and precisely measured. The pooled statistic borrows the variance of
 # the larger arm and is not misled, while Welch's guards against arms whose variances really differ.
 #
-# The safeguard is an approximation, checked by simulation. On the skewed, unequal design it is far
+# The safeguard is an approximation, {ref}`checked by simulation <error-rates>`. On the skewed, unequal design it is far
 # more cautious than it need be, which costs power, so split such traffic evenly if you can. If your
-# metric is more extreme than these, run A/A tests on it first.
+# metric is more extreme than these, run A/A tests on it first. The
+# {ref}`validation page <validation>` shows what both monitors decide on real experiments.
 #
 # ## Looks that shrink, repeat or pass the plan
 #
@@ -672,10 +675,10 @@ assert onward.bound[4] > onward.bound[3]
 #
 # It is natural to think that a safe stopping rule makes the estimate safe too, and that a very early
 # stop proves a very large effect. To stop early, however, the estimate has to clear a high boundary
-# while the standard error is still large. Consider the second series, in which the true effect is
-# always one point.
+# while the standard error is still large. Go back to our second simulated series, in which the true
+# effect is always one point.
 
-# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-peeking-exaggeration", "caption": "The mean estimate among simulated experiments that named B on each day. The true effect is the same in all of them, and the earlier the stop, the more the estimate overstates it. Days with fewer than 30 stops are left out."}, "image": {"alt": "Two falling curves of the estimated effect against the day of stopping, above a horizontal line at the true effect of one point. The anytime curve starts above 4 points on day 2. The group-sequential curve starts near 3 points and ends slightly below the truth on day 20."}}
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-peeking-exaggeration", "caption": "The mean estimate among simulated experiments that named B on each day. The true effect is the same in all of them, yet the earliest stops overstate it several times over. Days with fewer than 30 stops are left out."}, "image": {"alt": "Two falling curves of the estimated effect against the day of stopping, above a horizontal line at the true effect of one point. The anytime curve starts above 4 points on day 2. The group-sequential curve starts near 3 points and ends slightly below the truth on day 20."}}
 fig, ax = plt.subplots()
 for name, style in [
     ("Group-sequential", {"color": blue, "marker": "o"}),
@@ -727,7 +730,7 @@ quote(
 # {glue:text}`peeking.won_week` points on average. Over all its winners the mean is
 # {glue:text}`peeking.won_grouped`, and over the anytime monitor's it is
 # {glue:text}`peeking.won_anytime`. Even the fixed horizon's winners average
-# {glue:text}`peeking.won_fixed`, because picking out the significant results picks out good luck.
+# {glue:text}`peeking.won_fixed`, which is the {ref}`winner's curse <planning>` again.
 #
 # Report the monitor's interval with the estimate. At the look where the group-sequential monitor
 # ends, its interval contains the truth in {glue:text}`peeking.covered` of such experiments. The
@@ -838,7 +841,7 @@ assert net["Group-sequential"] > net["Anytime"]
 # %% [markdown]
 # :::{dropdown} What it shows
 # The plain threshold falls from first to last, because many of its launches gain less than they
-# cost. The anytime monitor is now too cautious, and passes up launches that would have paid. Which
+# cost. The anytime monitor is too cautious to lead, since it passes up launches that would have paid. Which
 # rule is best depends on what a mistake costs you, and a simulation with your own costs is a cheap
 # way to find out.
 # :::
