@@ -58,7 +58,7 @@ print(f"{won.sum()} winners")
 print(f"mean estimate:    {estimate[won].mean():.2f} points")
 print(f"mean true effect: {truth[won].mean():.2f} points")
 
-# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-priors-curse", "caption": "Errors fall evenly on both sides of the diagonal, but most of the winners lie above it. The simulated history, without the few experiments that fall outside the frame."}, "image": {"alt": "A scatter plot of estimates against true effects, with a diagonal line where the two are equal. Grey dots surround the line. The winners, drawn as blue triangles, are mostly above it."}}
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-priors-curse", "caption": "Errors fall evenly on both sides of the diagonal, but most of the winners lie above it. The history is simulated, and a few experiments fall outside the frame."}, "image": {"alt": "A scatter plot of estimates against true effects, with a diagonal line where the two are equal. Grey dots surround the line. The winners, drawn as blue triangles, are mostly above it."}}
 INK = "#222222"
 fig, ax = plt.subplots(figsize=(6.4, 4.2))
 ax.plot(truth[~won], estimate[~won], ".", color="#999999", markersize=3)
@@ -95,10 +95,9 @@ quote(
 
 # %% [markdown]
 # Most of the wins are real: B is truly better in {glue:text}`priors.real` of them. Yet together they
-# promise {glue:text}`priors.curse` times what they deliver. This is the **winner's curse**.
+# promise {glue:text}`priors.curse` times what they deliver. This is the winner's curse.
 #
-# Every experiment was run correctly, and over the whole history the errors cancel. The bias enters
-# when we select. An estimate is the true effect plus luck, and good luck helps it to pass the
+# Over the whole history the errors cancel. But good luck helps an estimate to pass the
 # threshold, so {glue:text}`priors.lucky` of the winners are overestimates
 # ({numref}`fig-priors-curse`). {ref}`The chapter on planning <planning>` measures this exaggeration
 # for a given true effect. To correct a result, whose true effect we do not know, we need to know which
@@ -142,7 +141,7 @@ quote("priors", true_sd=f"{world.std():.3f}")
 #
 # $$
 # \begin{aligned}
-# m &= \mu_0 + w\,(\hat\delta - \mu_0), \\
+# m &= w\,\hat\delta + (1 - w)\,\mu_0, \\
 # w &= \frac{\tau^2}{\tau^2 + \mathrm{SE}^2}.
 # \end{aligned}
 # $$
@@ -158,7 +157,7 @@ by_normal = normal.update(win_estimate, win_se)
 big = win_estimate > 1
 for name, keep in [("all winners", win_estimate > 0), ("above 1 point", big)]:
     print(
-        f"{name:13}  raw {win_estimate[keep].mean():.2f}, "
+        f"{name}:\n  raw {win_estimate[keep].mean():.2f}, "
         f"shrunk {by_normal.mean[keep].mean():.2f}, "
         f"true {win_truth[keep].mean():.2f}"
     )
@@ -217,7 +216,7 @@ for x in [0.4, 1.2]:
     joint = weights * stats.norm.pdf(x, 0, np.sqrt(taus**2 + 0.2**2))
     updated = joint / joint.sum()
     m = np.sum(updated * w * x)
-    print(f"estimate {x}: P(bold) = {updated[1]:.3f}, posterior mean {m:.2f}")
+    print(f"estimate {x}: P(bold) {updated[1]:.3f}, m {m:.2f}")
 
 # %% tags=["remove-cell"]
 two = ab.NormalMixture(weights, means=0, sds=taus)
@@ -363,9 +362,10 @@ quote(
 # the coverage is at most {glue:text}`priors.error_all` in the first row and
 # {glue:text}`priors.error_big` in the last.
 #
-# Confidence intervals cover 95% of all experiments, but only {glue:text}`priors.cover_raw` of the
-# winners. One normal covers just {glue:text}`priors.cover_big` of the biggest. The mixture covers
-# {glue:text}`priors.cover_mix` of the winners, and its mean is within 10% of the truth in every
+# Confidence intervals contain the truth in 95% of all experiments, but in only
+# {glue:text}`priors.cover_raw` of the winners. One normal's coverage falls to
+# {glue:text}`priors.cover_big` among the biggest. The mixture's is {glue:text}`priors.cover_mix` over all
+# the winners, and its mean is within 10% of the truth in every
 # row.
 #
 # Decisions also use probabilities, such as the chance that a gain exceeds 0.3 points. These are
@@ -373,7 +373,7 @@ quote(
 # {numref}`fig-priors-calibration` groups the winners by the chance that each method gave them, and
 # counts how many really gained that much.
 
-# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-priors-calibration", "caption": "Among winners, the mixture's probabilities come true about as often as they claim, and the flat prior's are far too hopeful. Each point is a tenth of the winners, with a Monte Carlo standard error under 2%."}, "image": {"alt": "The share of winners whose true effect exceeds 0.3 points, against the probability claimed. The mixture follows the diagonal. One normal lies below it, and the flat prior far below it."}}
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-priors-calibration", "caption": "Among winners, the mixture's probabilities come true about as often as they claim, and the flat prior's are far too hopeful. Each point is a tenth of the winners, with a Monte Carlo standard error under two percentage points."}, "image": {"alt": "The share of winners whose true effect exceeds 0.3 points, against the probability claimed. The mixture follows the diagonal. One normal lies below it, and the flat prior far below it."}}
 fig, ax = plt.subplots(figsize=(6.4, 4))
 ax.plot([0, 100], [0, 100], label="calibrated", **STYLES["truth"])
 worst = {}
@@ -423,7 +423,7 @@ assert inside.mean() < 0.8
 # %% [markdown]
 # Here the raw estimate is right on average. The shrunk one is too low, and its interval misses far
 # more than 5% of the time. We accept this cost because, in this shop, a lucky small effect is more
-# common than a true 0.6. If you knew beforehand that a change was unlike the usual ones, give it a
+# common than a true 0.6. If you know beforehand that a change is unlike the usual ones, give it a
 # prior from a more fitting history.
 #
 # ## Checking a prior without the truth
@@ -476,14 +476,17 @@ quote(
 # For these {glue:text}`priors.picked` winners, the raw estimates are {glue:text}`priors.held_ratio`
 # times the held-out mean, so we have exposed the curse without using the truth. Both priors agree
 # with the held-out mean within its noise. One average over so few winners cannot choose between them,
-# and Exercise 2 tries a sharper comparison. The {ref}`validation page <validation>` reports this
-# check on real experiments, from the Upworthy archive of headline tests.
+# and Exercise 2 tries a sharper comparison.
+#
+# The {ref}`validation page <validation>` runs this check on real headline tests. There too the raw
+# estimates exaggerate. Both priors then shrink somewhat too far, the mixture slightly more than one
+# normal, and the mixture hits the mark only on the relative scale that we will meet below.
 #
 # ## The search box, three ways
 #
 # The new experiment has 20,000 visitors per arm, and its counts are illustrative. A prior must be in
 # the same units as the effect, so we record a purchase as 100 and no purchase as 0. Differences in
-# means are then in points. The two-group tests in `abnotes` take the learned prior as `prior=`.
+# means are then in points. `ab.t_test` takes the learned prior as `prior=`.
 
 # %%
 a = np.repeat([100, 0], [1000, 19_000])
@@ -506,13 +509,13 @@ def view(name, effect, interval, own_tail, match):
     gap = abs(own_tail - tail)
     return [
         name,
-        f"{effect:.2f} ({ends})",
+        f"{effect:.2f}<br>({ends})",
         f"{own_tail:.4f}",
         match.format(gap),
     ]
 
 
-near = "approximate: gap {:.0e}"
+near = "approximate: gap under 0.00001"
 table(
     ["View", "Effect (95% interval)", "Tail", "Match"],
     [
@@ -552,8 +555,8 @@ quote(
 for name, posterior in [("flat", flat), ("learned", informed)]:
     net = 200_000 * posterior.mean - 60_000
     print(
-        f"{name:7} prior: P(covers the fee) = {1 - posterior.cdf(0.3):.2f}, "
-        f"expected net {round(net, -3):+,.0f} euros a year"
+        f"{name} prior: P(covers the fee) {1 - posterior.cdf(0.3):.2f}\n"
+        f"  expected net {round(net, -3):+,.0f} euros a year"
     )
 
 # %% tags=["hide-input"] mystnb={"figure": {"name": "fig-priors-decision", "caption": "The history moves most of the posterior below the break-even gain. The hatched areas are the probabilities that the search box covers its fee."}, "image": {"alt": "Two posterior densities, one above the other, each hatched to the right of 0.3 points. The flat-prior posterior is centred on 0.5 and mostly hatched. The learned-prior posterior peaks nearer zero and is hatched only in its right tail."}}
@@ -578,8 +581,8 @@ assert flat.cdf(0.3) < 0.5 < informed.cdf(0.3)
 quote("priors", worth=f"{round(200_000 * informed.mean, -3):,.0f}")
 
 # %% [markdown]
-# The history reverses the decision ({numref}`fig-priors-decision`). The spike near zero comes from
-# the prior, and stands for the chance that the box does next to nothing.
+# The history reverses the decision ({numref}`fig-priors-decision`). The spike near zero is the
+# prior's. Its shape means little, and it stands for the chance that the box does next to nothing.
 #
 # **The shop should not buy the
 # search box at this price.** On present evidence it is worth about €{glue:text}`priors.worth` a year,
@@ -597,7 +600,7 @@ quote("priors", worth=f"{round(200_000 * informed.mean, -3):,.0f}")
 rosy = ab.fit_prior(estimate[won], se[won])
 for name, x in [("search box", 0.5), ("dead heat", 0.0)]:
     after = rosy.update(x, result.standard_error)
-    print(f"{name}: mean {after.mean:.2f}, P(B is better) = {after.sf(0):.3f}")
+    print(f"{name}: mean {after.mean:.2f}, P(δ > 0) {after.sf(0):.3f}")
 
 # %% tags=["remove-cell"]
 assert rosy.update(0.5, result.standard_error).mean > 0.3
@@ -752,6 +755,7 @@ assert np.sort(lead)[-5:].sum() > lead.sum() / 2
 real, x, error = win_truth[:2000], win_estimate[:2000], win_se[:2000]
 raw_error = np.sqrt(np.mean((x - real) ** 2))
 print(f"raw estimates: {raw_error:.2f} points")
+by_length = []
 for count in [20, 100, 500]:
     histories = [run_experiments(count)[1:] for _ in range(30)]
     scores = []
@@ -761,6 +765,8 @@ for count in [20, 100, 500]:
     one, mixed = scores
     print(f"history of {count:3}: one normal {one:.2f}, mixture {mixed:.2f}")
     assert mixed < min(one, raw_error)
+    by_length.append(mixed)
+assert 0 < by_length[0] - by_length[-1] < (raw_error - by_length[0]) / 3
 
 # %% [markdown]
 # :::{dropdown} What it shows
