@@ -34,8 +34,8 @@ rng = np.random.default_rng(1)
 # %% [markdown]
 # ## What luck alone can do
 #
-# The two groups are called *arms*. Arm A, the *control*, has the old screen, and arm B, the
-# *treatment*, has the new one. Our data are illustrative: random reading times, in minutes,
+# The two groups are called **arms**. Arm A, the **control**, has the old screen, and arm B, the
+# **treatment**, has the new one. Our data are illustrative: random reading times, in minutes,
 # rescaled so that each arm has exactly the mean and standard deviation we ask for.
 
 
@@ -50,14 +50,15 @@ lead = b.mean() - a.mean()
 print(f"B leads by {lead:.2f} minutes")
 
 # %% [markdown]
-# That lead is our *estimate*, $\hat\delta = \bar x_B - \bar x_A$. What we care about is the *true
-# effect*, $\delta = \mu_B - \mu_A$: the difference in mean reading time if all users got one screen
-# or the other. The two differ because the random split may put more keen readers in one arm.
+# That lead is our **estimate**, $\hat\delta = \bar x_B - \bar x_A$. What we care about is the
+# **true effect**, $\delta = \mu_B - \mu_A$: the difference in mean reading time if all users got
+# one screen or the other. The two differ because the random split may put more keen readers in one
+# arm.
 #
-# To see how far they can differ, we suppose for the sake of argument that the screen changes nothing, so that
-# $\delta = 0$. This is the *null hypothesis*, $H_0$. Its rival, that there is an effect, is the
-# *alternative*, $H_1$. We also need a *test statistic*, one number that measures how far the data
-# stray from $H_0$. The lead will do.
+# To see how far they can differ, we suppose for the sake of argument that the screen changes
+# nothing, so that $\delta = 0$. This is the **null hypothesis**, $H_0$. Its rival, that there is an
+# effect, is the **alternative**, $H_1$. We also need a **test statistic**, one number that measures
+# how far the data stray from $H_0$. The lead will do.
 #
 # If the screen changes nothing, each user would have read just as long in the other arm. So we can
 # replay the random split: shuffle the users, label the first 800 B and the rest A, and compute the
@@ -99,21 +100,22 @@ quote(
 )
 
 # %% [markdown]
-# {numref}`fig-pvalues-shuffle` shows the *null distribution*: the values that the statistic takes
-# when $H_0$ is true. Its thin ends are its *tails*. Only {glue:text}`pvalues.share` of the shuffles
-# gave a gap of {glue:text}`pvalues.lead` minutes or more in either direction, give or take
-# {glue:text}`pvalues.share_error` of a percentage point of simulation noise.
+# {numref}`fig-pvalues-shuffle` shows the **null distribution**: the values that the statistic takes
+# when $H_0$ is true. Its thin ends are its **tails**. Only {glue:text}`pvalues.share` of the
+# shuffles gave a gap of {glue:text}`pvalues.lead` minutes or more in either direction. A share from
+# 20,000 shuffles is typically off by {glue:text}`pvalues.share_error` of a percentage point, which
+# is its **Monte Carlo error**.
 #
 # That share is the **p-value**: the probability, computed assuming that the null hypothesis is
 # true, of a statistic at least as extreme as the one observed.
 #
 # ## From shuffles to a curve
 #
-# The bell shape is the central limit theorem at work: the mean of many independent values is close
-# to normal. So we can skip the shuffling if we know the bell's width. The mean of $n$ values with
-# standard deviation $\sigma$ has variance $\sigma^2/n$, and the variances of two independent means
-# add when we subtract one from the other. Putting each arm's sample standard deviation $s$ in place
-# of $\sigma$ gives the *standard error*, the typical size of the estimate's error:
+# The bell shape is the **central limit theorem** at work: the mean of many independent values is
+# close to normal. So we can skip the shuffling if we know the bell's width. The mean of $n$ values
+# with standard deviation $\sigma$ has variance $\sigma^2/n$, and the variances of two independent
+# means add when we subtract one from the other. Putting each arm's sample standard deviation $s$ in
+# place of $\sigma$ gives the **standard error**, the typical size of the estimate's error:
 #
 # $$
 # \mathrm{SE} = \sqrt{\frac{s_A^2}{n_A} + \frac{s_B^2}{n_B}}.
@@ -127,12 +129,12 @@ quote(
 se = np.sqrt(a.var(ddof=1) / a.size + b.var(ddof=1) / b.size)
 z = lead / se
 p = 2 * stats.norm.cdf(-abs(z))
-print(f"SE = {se:.2f} (spread of the shuffles: {shuffled.std():.2f})")
+print(f"SE = {se:.2f}, sd of shuffles = {shuffled.std():.2f}")
 print(f"z = {z:.2f}, p = {p:.3f}")
 
 # %% [markdown]
-# The formula gives the same width as the shuffles, and the same p-value to within simulation noise.
-# This is the *z-test*. In `abnotes` it is one call, with the treatment first.
+# The formula gives the same width as the shuffles, and the same p-value to within Monte Carlo
+# error. This is the **z-test**. In `abnotes` it is one call, with the treatment first.
 
 # %%
 result = ab.z_test(b, a)
@@ -148,15 +150,15 @@ assert np.isclose(one_sided.pvalue, p / 2)
 quote("pvalues", p=f"{p:.3f}", p_one=f"{p / 2:.3f}")
 
 # %% [markdown]
-# There is our p-value of {glue:text}`pvalues.p`. The *lift* is the effect as a share of the
+# There is our p-value of {glue:text}`pvalues.p`. The **lift** is the effect as a share of the
 # control's mean, and we will come to the interval and the posterior shortly. With small samples,
 # estimating $\sigma$ adds uncertainty of its own, which {ref}`the t-test <t-test>` allows for.
 #
 # ## One side or two
 #
-# We counted a gap in either direction as extreme, which makes the test *two-sided*. If only an
+# We counted a gap in either direction as extreme, which makes the test **two-sided**. If only an
 # improvement would interest you, the alternative is $\delta > 0$ and only the right tail counts.
-# That *one-sided* test, `alternative="greater"`, gives {glue:text}`pvalues.p_one`.
+# That **one-sided** test, `alternative="greater"`, gives {glue:text}`pvalues.p_one`.
 # {numref}`fig-pvalues-sides` shows both.
 
 # %% tags=["hide-input"] mystnb={"figure": {"name": "fig-pvalues-sides", "caption": "A p-value is an area under the null distribution. The two-sided test counts both tails, so here its p-value is twice the one-sided one."}, "image": {"alt": "Two standard normal curves, one above the other. The upper has only its right tail shaded, beyond the observed z. The lower has that tail and the matching left tail shaded."}}
@@ -170,9 +172,9 @@ for ax, test, title in zip(
 plt.show()
 
 # %% [markdown]
-# To turn a p-value into a verdict, you fix a *level* $\alpha$ beforehand, by convention 5%. If
-# $p \le \alpha$ you *reject* $H_0$ and call the result *significant*. Rejecting a true $H_0$ is a
-# *false positive*.
+# To turn a p-value into a verdict, you fix a **level** $\alpha$ beforehand, by convention 5%. If
+# $p \le \alpha$ you **reject** $H_0$ and call the result **significant**. Rejecting a true $H_0$ is
+# a **false positive**.
 #
 # How often does that happen? The function below simulates one experiment like ours for each true
 # effect it is given. To save time it draws each arm's mean directly and takes $\sigma$ as known. We
@@ -194,14 +196,15 @@ print(f"significant, no effect:  {np.mean(no_effect.pvalue <= 0.05):.1%}")
 print(f"significant, one minute: {np.mean(one_minute.pvalue <= 0.05):.1%}")
 
 # %% [markdown]
-# Up to simulation noise the first rate is $\alpha$, as the definition demands. We get $p \le 0.05$ exactly when
-# the statistic lands in the most extreme 5% of the null distribution, which under $H_0$ happens 5%
-# of the time. The same holds at every level, so **under the null hypothesis the p-value is uniform**
-# between 0 and 1. (For a statistic with few possible values, such as a small count, this is only
-# approximate.)
+# Up to Monte Carlo error, the first rate is $\alpha$, as the definition demands. We get
+# $p \le 0.05$ exactly when the statistic lands in the most extreme 5% of the null distribution,
+# which under $H_0$ happens 5% of the time. The same holds at every level, so *under the null
+# hypothesis the p-value is uniform* between 0 and 1. (For a statistic with few possible values,
+# such as a small count, this is only approximate.)
 #
-# The second rate is the test's *power*, its chance of detecting a real effect of a given size. An
-# experiment like ours misses a one-minute effect about half the time.
+# The second rate is the test's **power**, its chance of detecting a real effect of a given size. An
+# experiment like ours misses a one-minute effect about half the time, which
+# {ref}`planning its size <planning>` would have told us.
 #
 # ### Choosing the side afterwards
 #
@@ -261,7 +264,7 @@ assert 0.45 < np.mean(one_minute.pvalue <= 0.05) < 0.55
 #
 # Zero is only one of the effects we could test. For any candidate $\delta$ we can compute
 # $(\hat\delta - \delta)/\mathrm{SE}$, and the two-sided test at 5% rejects the candidate when this
-# is more than 1.96 from zero. The candidates that survive form the 95% *confidence interval*,
+# is more than 1.96 from zero. The candidates that survive form the 95% **confidence interval**,
 #
 # $$
 # \hat\delta \pm 1.96\,\mathrm{SE}.
@@ -319,23 +322,23 @@ quote(
 # the range {glue:text}`pvalues.huge_ci` minutes.
 #
 # To claim that two screens are as good as each other, decide what difference is too small to
-# matter, say half a minute, and show that the whole interval lies within that margin. The same
-# habit helps with significant results. Our own interval, {glue:text}`pvalues.ci` minutes, excludes
-# zero and still includes gains too small to matter.
+# matter, say half a minute, and show that the whole interval lies within
+# {ref}`that margin <scores>`. The same habit helps with significant results. Our own interval,
+# {glue:text}`pvalues.ci` minutes, excludes zero and still includes gains too small to matter.
 #
 # ## The same comparison, three ways
 #
 # Throughout this book we set two other views beside the classical test.
 #
-# The *linear model* writes each user's reading time as $y = \beta_0 + \beta_1 x + \text{noise}$,
+# The **linear model** writes each user's reading time as $y = \beta_0 + \beta_1 x + \text{noise}$,
 # where $x$ is 0 in arm A and 1 in arm B. The intercept $\beta_0$ is then A's mean, and the slope
 # $\beta_1$ is the effect.
 #
-# The *Bayesian* view describes our uncertainty about $\delta$ with a probability distribution. The
-# one we hold before the experiment is the *prior*. Bayes' rule reweights each possible effect by how
-# well it predicts the data, and the outcome is the *posterior*. A range that holds 95% of the
-# posterior is a *credible interval*. By default `abnotes` uses a *flat* prior, which gives every
-# size of effect the same weight.
+# The **Bayesian** view describes our uncertainty about $\delta$ with a probability distribution.
+# The one we hold before the experiment is the **prior**. Bayes' rule reweights each possible effect
+# by how well it predicts the data, and the outcome is the **posterior**. A range that holds 95% of
+# the posterior is a **credible interval**. By default `abnotes` uses a **flat prior**, which gives
+# every size of effect the same weight.
 #
 # We fit the line, take the posterior from our earlier result, and put the three side by side.
 
@@ -348,12 +351,12 @@ worse = result.posterior.cdf(0)  # P(effect < 0 | data)
 # %% tags=["hide-input"]
 gap = slope.pvalue - one_sided.pvalue
 views = [
-    ("z-test", result.effect, one_sided.pvalue, "reference"),
-    ("Linear model", slope.effect, slope.pvalue, f"approximate: {gap:+.5f}"),
+    ("z-test", result.effect, one_sided.pvalue, "the reference"),
+    ("Linear model", slope.effect, slope.pvalue, f"approximate: gap {gap:.5f}"),
     ("Posterior", result.posterior.mean, worse, "exact"),
 ]
 table(
-    ["View", "Effect", "One tail", "Match"],
+    ["View", "Effect", "Tail", "Match"],
     [[name, f"{x:.2f}", f"{tail:.5f}", note] for name, x, tail, note in views],
 )
 
@@ -387,7 +390,7 @@ assert np.allclose(result.posterior.interval(0.95), result.ci)
 # 1. **How often changes do nothing.** We will say half the time: $P(H_0) = 0.5$.
 # 2. **How large the other effects are.** Under $H_1$ we draw $\delta$ from $\mathcal N(0, \tau^2)$
 #    with $\tau = 1$ minute, so most real effects are within two minutes of zero, for better or
-#    worse. This prior must be *proper*, meaning that its total probability is 1, or $H_1$ would
+#    worse. This prior must be **proper**, meaning that its total probability is 1, or $H_1$ would
 #    predict nothing. The flat prior does not qualify.
 #
 # Now each hypothesis makes a prediction. Under $H_0$ the estimate is all noise. Under $H_1$ it is a
@@ -401,7 +404,7 @@ assert np.allclose(result.posterior.interval(0.95), result.ci)
 # $$
 #
 # Call the heights of these two densities at our estimate $f_0$ and $f_1$. Their ratio,
-# $\mathrm{BF} = f_1 / f_0$, is the *Bayes factor*: how many times better $H_1$ predicted what we
+# $\mathrm{BF} = f_1 / f_0$, is the **Bayes factor**: how many times better $H_1$ predicted what we
 # saw. Bayes' rule weights each hypothesis by its prior probability times its height, and we divide
 # through by $f_0$ to simplify:
 #
@@ -425,8 +428,8 @@ prior = ab.Normal(mean=0, sd=1)
 f0 = stats.norm.pdf(lead, scale=se)
 f1 = stats.norm.pdf(lead, scale=np.sqrt(prior.sd**2 + se**2))
 factor = ab.bayes_factor(result, prior)
-print(f"Bayes factor: {f1 / f0:.2f} by hand, {factor:.2f} from abnotes")
-print(f"P(H0 | data) = {prob_null(factor):.3f}, against p = {p:.3f}")
+print(f"BF = {f1 / f0:.2f} by hand, {factor:.2f} by abnotes")
+print(f"P(H0 | data) = {prob_null(factor):.3f}, p = {p:.3f}")
 
 # %% tags=["hide-input"] mystnb={"figure": {"name": "fig-pvalues-heights", "caption": "The p-value is an area under one curve. The Bayes factor compares the heights of two curves at the estimate we saw."}, "image": {"alt": "A narrow solid bell curve for the null hypothesis, with both tails shaded, and a wide dashed one for the alternative. At the observed lead a dot marks the height of each. The alternative's dot is about three times as high."}}
 fig, ax = plt.subplots(figsize=(6.4, 3.8))
@@ -485,7 +488,7 @@ effects = np.where(is_null, 0, rng.normal(0, prior.sd, is_null.size))
 portfolio = experiments(effects)
 
 like_ours = np.abs(portfolio.pvalue / p - 1) < 0.1
-print(f"{like_ours.sum():,} experiments had a p-value like ours")
+print(f"{like_ours.sum():,} had a p-value like ours")
 print(f"{is_null[like_ours].mean():.1%} of them had no effect")
 
 
@@ -533,7 +536,7 @@ quote(
 )
 
 # %% [markdown]
-# The count agrees with the formula, allowing for a simulation error of
+# The count agrees with the formula, allowing for a Monte Carlo error of
 # {glue:text}`pvalues.count_error` of a percentage point, and {numref}`fig-pvalues-portfolio` shows
 # the same agreement at other p-values.
 #
@@ -545,7 +548,8 @@ quote(
 #
 # ### How much depends on the prior and the sample size
 #
-# We chose $P(H_0)$ and $\tau$, and you might choose differently. {numref}`fig-pvalues-depends` holds
+# We chose $P(H_0)$ and $\tau$, and you might choose differently, or
+# {ref}`learn a prior from past experiments <learned-priors>`. {numref}`fig-pvalues-depends` holds
 # the p-value fixed at ours and varies first the prior, then the size of the experiment.
 
 # %% tags=["hide-input"] mystnb={"figure": {"name": "fig-pvalues-depends", "caption": "One p-value is compatible with very different probabilities of no effect, depending on the prior (top) and the sample size (bottom). The dots mark our experiment and prior."}, "image": {"alt": "Two panels of U-shaped curves, all well above a dashed line at the p-value. The top shows the probability of no effect against the prior's width, for prior probabilities of 20, 50 and 80 per cent. The bottom shows it against sample size, climbing towards 1 for millions of users."}}
@@ -602,7 +606,8 @@ quote(
 
 # %% [markdown]
 # **The prior probability matters.** If 80% of your changes do nothing, our result leaves $H_0$ at
-# {glue:text}`pvalues.sceptic`. If only 20% do nothing, it leaves {glue:text}`pvalues.optimist`.
+# {glue:text}`pvalues.sceptic`. If only 20% do nothing, it leaves $H_0$ at
+# {glue:text}`pvalues.optimist`.
 #
 # **The prior's width matters.** A tiny $\tau$ makes $H_1$ predict the same as $H_0$, and the data cannot
 # separate them. A large one spreads $H_1$'s prediction over huge effects that did not appear: at
@@ -610,11 +615,11 @@ quote(
 # to be about the kindest to $H_1$. From even odds, no normal prior centred on zero takes $H_0$ below
 # {glue:text}`pvalues.floor`.
 #
-# **The sample size matters too.** With 800,000 users per arm, the same p-value means a lead of about
-# {glue:text}`pvalues.vast_seconds` seconds. Effects drawn from our prior are seldom that small, so
-# the probability of $H_0$ rises to {glue:text}`pvalues.vast`. A significant result can thus be
-# evidence *for* the null hypothesis, which is known as Lindley's paradox. No table could convert
-# p-values into probabilities of $H_0$ without knowing the experiment and the prior.
+# **The sample size matters too.** With 800,000 users per arm, the same p-value means a lead of
+# about {glue:text}`pvalues.vast_seconds` seconds. Effects drawn from our prior are seldom that
+# small, so the probability of $H_0$ rises to {glue:text}`pvalues.vast`. A significant result can
+# thus be evidence *for* the null hypothesis, which is known as **Lindley's paradox**. No table
+# could convert p-values into probabilities of $H_0$ without knowing the experiment and the prior.
 #
 # ## Should we ship it?
 #
@@ -685,9 +690,9 @@ assert abs(simulated - rate) < 4 * np.sqrt(rate * (1 - rate) / 100_000)
 # %% [markdown]
 # :::{dropdown} What it shows
 # The copies add no information, but the formula counts them as independent users, so the standard
-# error shrinks by a factor of $\sqrt 2$. The false-positive rate more than triples. A p-value relies
-# on all the assumptions behind the null distribution, independence included. Analysing visits when
-# you randomised users causes the same kind of damage.
+# error shrinks by a factor of $\sqrt 2$. The false-positive rate more than triples. A p-value
+# relies on all the assumptions behind the null distribution, independence included.
+# {ref}`Analysing visits when you randomised users <own-experiment>` causes the same kind of damage.
 # :::
 #
 # **Exercise 2.** Your dashboard tests 20 independent metrics, and the change affects none of them.
@@ -707,10 +712,11 @@ assert rate < 0.05
 
 # %% [markdown]
 # :::{dropdown} What it shows
-# Each p-value is uniform, so all 20 stay above $\alpha$ with probability $(1 - \alpha)^{20}$. Nearly
-# two dashboards in three show a false positive. Dividing the level by the number of tests, the
-# Bonferroni correction, brings that back under 5%. Choosing a side afterwards is the same problem
-# with two tests.
+# Each p-value is uniform, so all 20 stay above $\alpha$ with probability $(1 - \alpha)^{20}$.
+# Nearly two dashboards in three show a false positive. Dividing the level by the number of tests,
+# the **Bonferroni correction**, brings that back under 5%. Choosing a side afterwards is the same
+# problem with two tests, and it returns when an experiment has
+# {ref}`many variants <many-variants>`.
 # :::
 #
 # **Exercise 3.** The pilot and the huge test had the same p-value. Find $P(H_0 \mid \text{data})$
