@@ -44,14 +44,12 @@ print(f"B: mean {b.mean():.2f}, sd {b.std(ddof=1):.1f}")
 # %% [markdown]
 # ## The t-test by hand
 #
-# Visitors differ from one another far more than the two means do, so we must measure the noise. We
-# want the **effect** $\delta = \mu_B - \mu_A$, the difference between the true means, and we
-# estimate it by the difference between the sample means, $\hat\delta = \bar x_B - \bar x_A$.
+# Visitors differ from one another far more than the two means do, so we must measure the noise. As
+# in {ref}`the last chapter <p-values>`, we estimate the effect $\delta = \mu_B - \mu_A$ by
+# $\hat\delta = \bar x_B - \bar x_A$, and take its standard error from the sample standard
+# deviations $s$ (with $n - 1$ in their denominators).
 #
-# The mean of $n$ independent values has variance $\sigma^2/n$, and the variances of two independent
-# means add when we subtract them. Replacing each unknown $\sigma$ by the sample standard deviation
-# $s$ (with $n - 1$ in its denominator) gives the **standard error**. The **t statistic** counts
-# how many standard errors the estimate lies from zero:
+# The **t statistic** is the ratio that we called $z$ there, the estimate in standard errors:
 #
 # $$
 # \mathrm{SE} = \sqrt{\frac{s_A^2}{n_A} + \frac{s_B^2}{n_B}},
@@ -75,10 +73,12 @@ estimate, se = b.mean() - a.mean(), np.sqrt(v_a + v_b)
 t = estimate / se
 df = (v_a + v_b) ** 2 / (v_a**2 / (n - 1) + v_b**2 / (n - 1))
 p = stats.t.sf(t, df)
-print(f"estimate {estimate:.2f}, SE {se:.2f}, t = {t:.3f}, p = {p:.4f}")
+print(f"estimate {estimate:.2f}, SE {se:.2f}")
+print(f"t = {t:.3f}, p = {p:.4f}")
 
 # %% [markdown]
-# `ab.t_test` does the same. It takes the treatment first, and uses Welch's test by default.
+# `ab.t_test` uses Welch's test by default. For a one-sided question its confidence interval is
+# one-sided too, and gives only a lower limit.
 
 # %%
 welch = ab.t_test(b, a, alternative="greater")
@@ -168,14 +168,12 @@ assert abs(normal_posterior(estimate, se, 100).sf(0) - (1 - p)) < 1e-5
 # %% [markdown]
 # ## Two equal tails
 #
-# As the prior widens, the probability settles at $1 - p$. In the limit we have a **flat prior**,
-# which favours no value of the effect over any other. Then $w = 1$, and the posterior is
-# $\mathcal N(\hat\delta, \mathrm{SE}^2)$. Its area below zero, with $\Phi$ for the standard normal
-# cdf, is
+# As the prior widens, the probability settles at $1 - p$. In the limit the prior is flat. Then
+# $w = 1$, and the posterior is $\mathcal N(\hat\delta, \mathrm{SE}^2)$. Its area below zero is
 #
 # $$
 # \begin{aligned}
-# P(\delta \le 0 \mid \text{data}) &= \Phi\left(\frac{0 - \hat\delta}{\mathrm{SE}}\right) \\
+# P(\delta < 0 \mid \text{data}) &= \Phi\left(\frac{0 - \hat\delta}{\mathrm{SE}}\right) \\
 # &= \Phi(-t) = 1 - \Phi(t).
 # \end{aligned}
 # $$
@@ -187,9 +185,10 @@ assert abs(normal_posterior(estimate, se, 100).sf(0) - (1 - p)) < 1e-5
 # p = 1 - P(\mu_B > \mu_A \mid \text{data}).
 # $$
 #
-# {numref}`fig-ttest-tails` shows the same argument. The test centres a curve on zero and looks
-# beyond the estimate. The posterior centres that curve on the estimate and looks beyond zero. The
-# distance is the same in both directions, so the areas are too. We call such a pair **twins**.
+# {numref}`fig-ttest-tails` shows this **mirror argument**. The test centres a curve on zero and
+# looks beyond the estimate. The posterior centres that curve on the estimate and looks beyond zero.
+# The distance is the same in both directions, so the areas are too. We call such a test and
+# posterior **twins**.
 
 # %% tags=["hide-input"] mystnb={"figure": {"name": "fig-ttest-tails", "caption": "The two tails are mirror images. The upper one is the p-value. The lower one is the probability, under a flat prior, that B is worse than A."}, "image": {"alt": "Two bell curves of equal width, one above the other. The upper is centred on zero and shaded to the right of the observed t. The lower is centred on the observed difference and shaded to the left of zero. The shaded areas are equal."}}
 top, bottom = ab.plot.twins(welch, unit="cents")
@@ -220,9 +219,10 @@ assert np.isclose(
 # $$
 #
 # The least-squares line passes through both sample means, so its slope estimates $\delta$. This
-# **linear model** assumes one noise variance for everybody. Testing its slope is exactly the
-# **pooled t-test**, which estimates a single $\sigma$ from both arms and has
-# $\nu = n_A + n_B - 2$. We fit the line and set the three views side by side.
+# linear model assumes one noise variance for everybody. Testing its slope is exactly the **pooled
+# t-test**, which estimates a single $\sigma$ from both arms and has $\nu = n_A + n_B - 2$.
+# {ref}`Part II <t-test-as-glm>` derives this. Here we fit the line and set the three views side by
+# side.
 
 # %%
 profit, saw_b = np.concatenate([a, b]), np.repeat([0, 1], n)
@@ -235,11 +235,12 @@ assert np.isclose(slope.effect, estimate)
 
 
 def view(name, effect, tail, match=None):
-    match = match or f"approximate: {abs(tail - p):.0e} from Welch"
+    match = match or f"approximate: gap {abs(tail - p):.6f}"
     return [name, f"{effect:.3f}", f"{tail:.6f}", match]
 
 
 flat = welch.posterior
+assert abs(slope.pvalue - p) < 1e-6
 assert max(abs(tail - p) for tail in (slope.pvalue, flat.cdf(0))) < 1e-5
 table(
     ["View", "Effect", "Tail", "Match"],
@@ -249,16 +250,16 @@ table(
             "Linear model",
             slope.effect,
             slope.pvalue,
-            f"exact for pooled; {abs(slope.pvalue - p):.0e} from Welch",
+            "approximate: gap under 0.000001",
         ),
         view("Posterior, flat prior", flat.mean, flat.cdf(0)),
     ],
 )
 
 # %% [markdown]
-# The effect is in cents, and the tail is the p-value or $P(\delta \le 0 \mid \text{data})$. The
-# tiny gaps come from the different ways in which the views allow for an estimated SE. They will
-# grow when we come to small samples.
+# The effect is in cents, and the tail is the p-value or $P(\delta < 0 \mid \text{data})$. The tiny
+# gaps come from the different ways in which the views allow for an estimated SE. They will grow
+# when we come to small samples.
 #
 # ## An informative prior
 #
@@ -293,7 +294,7 @@ quote(
 # probability that B is better falls to {glue:text}`ttest.informed_better`
 # ({numref}`fig-ttest-prior`). The p-value takes no account of a prior, so the two no longer match.
 #
-# A 95% **credible interval** holds the middle 95% of the posterior. Here it runs from
+# The 95% credible interval, the middle 95% of the posterior, runs from
 # {glue:text}`ttest.informed_interval` cents, which leaves room for a small loss. Under the flat
 # prior it runs from {glue:text}`ttest.flat_interval`, matching the two-sided confidence interval.
 # We return to the expected losses when we decide.
@@ -346,10 +347,9 @@ quote("ttest", promised=f"{promised:.1%}", error=f"{100 * error:.1f}")
 
 # %% [markdown]
 # B is the worse engine more than four times as often as that reading suggests. The informed
-# posterior expects B to be better in {glue:text}`ttest.promised` of these experiments,
-# which agrees with the count (its Monte Carlo
-# standard error is {glue:text}`ttest.error` points). So $1 - p$ is a fair probability only when
-# the plausible effects are spread widely compared with the standard error.
+# posterior expects B to be better in {glue:text}`ttest.promised` of these experiments, which agrees
+# with the count (its Monte Carlo error is {glue:text}`ttest.error` points). So $1 - p$ is a fair
+# probability only when the plausible effects are spread widely compared with the standard error.
 #
 # ### A prior that never washes out
 #
@@ -391,7 +391,7 @@ quote(
 # {glue:text}`ttest.factor`, and our tail is {glue:text}`ttest.tied_tail` instead of
 # {glue:text}`ttest.flat_tail`. The harm is small here. Still, what you believed before an
 # experiment should not depend on how long you then ran it. State the prior in the metric's own
-# units, before you see the data.
+# units before you see the data, or {ref}`learn it from past experiments <learned-priors>`.
 
 # %% tags=["hide-input"] mystnb={"figure": {"name": "fig-ttest-washout", "caption": "A fixed prior loses its weight as the data grow, even a strong one. A prior tied to the standard error keeps the same weight for ever."}, "image": {"alt": "The prior's weight against visitors per arm, on logarithmic axes. Curves for fixed priors with standard deviations of 1 and 10 cents fall steadily. The line for a prior tied to the standard error is level at about 3 per cent."}}
 sizes = np.geomspace(100, 1e8, 100)
@@ -425,7 +425,7 @@ plt.show()
 # not depend on the units.
 #
 # Start with one sample and a flat prior on its mean $\mu$. Multiplying $n$ normal densities by
-# $1/\sigma$ gives a posterior proportional to $\sigma^{-n-1} e^{-S/2\sigma^2}$, where $S$ is the
+# $1/\sigma$ gives a posterior proportional to $\sigma^{-n-1} e^{-S/(2\sigma^2)}$, where $S$ is the
 # sum of squared distances from the observations to $\mu$:
 #
 # $$
@@ -450,8 +450,8 @@ plt.show()
 #
 # Here is an illustrative pilot in the shop's branches, five per arm, with profit in cents per
 # customer. We run all four tests to compare each with its posterior; the one-sample test sets B
-# against a target of 42 cents. In practice the design picks
-# the test: pairing, for example, needs branches that were matched beforehand.
+# against a target of 42 cents. In practice the design picks the test: pairing, for example, needs
+# branches that were matched beforehand.
 
 # %%
 few_a = np.array([34, 39, 40, 42, 45])
@@ -567,7 +567,8 @@ quote("ttest", gap_30=f"{tails[per_arm == 30][0] - 0.025:.3f}")
 #
 # The pooled test has an exact twin and a linear model, so why is Welch's the default? Let us break
 # the assumption of one $\sigma$. We simulate experiments with no effect, in which A has 50
-# observations and B has only 5, with four times the standard deviation.
+# observations and B has only 5, with four times the standard deviation. (`Summary.of_rows`
+# summarises each row of an array as one experiment's arm.)
 #
 # A two-sided test at $\alpha = 0.05$ should reject 5% of the time. We also try a common shortcut:
 # Welch's statistic with the pooled degrees of freedom.
@@ -586,7 +587,7 @@ small = ab.Summary.of_rows(rng.normal(0, 4, (40_000, 5)))
 rates = false_positives(small, large)
 print("Welch {:.1%}, shortcut {:.1%}, pooled {:.1%}".format(*rates))
 
-# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-ttest-variances", "caption": "With 5 observations against 50, only Welch's test stays near its promised 5% whatever the spreads. Each point uses 40,000 simulated experiments with no effect, and has a Monte Carlo standard error of at most a quarter of a point."}, "image": {"alt": "False positive rate against the ratio of standard deviations. Welch's test stays near 5 per cent. The shortcut rises to about 11 per cent. The pooled test climbs from zero to more than 40 per cent, crossing 5 per cent where the spreads are equal."}}
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-ttest-variances", "caption": "With 5 observations against 50, only Welch's test stays near its promised 5% whatever the spreads. Each point uses 40,000 simulated experiments with no effect, and has a Monte Carlo error of at most a quarter of a point."}, "image": {"alt": "False positive rate against the ratio of standard deviations. Welch's test stays near 5 per cent. The shortcut rises to about 11 per cent. The pooled test climbs from zero to more than 40 per cent, crossing 5 per cent where the spreads are equal."}}
 ratios = 2.0 ** np.linspace(-2, 2, 9)
 curves = 100 * np.array(
     [
@@ -631,14 +632,15 @@ quote("ttest", pooled_rate=f"{rates[2]:.0%}")
 # ({numref}`fig-ttest-variances`). The shortcut has the right SE but trusts it too much, and more
 # than doubles the false positives.
 #
-# The linear model and the pooled posterior fail just as often, since they are the same calculation.
-# Agreement among the three views cannot vouch for an assumption that they share.
+# The pooled posterior and the linear model fail just as often, since they are the same calculation,
+# though {ref}`a robust standard error <linear-models>` can mend the model. Agreement among the
+# three views cannot vouch for an assumption that they share.
 #
 # ## Is B worth the fee?
 #
 # Back to the 60,000 visitors. The fee is $c = 0.5$ cents each, so switching gains $\delta - c$. If
 # we switch and the effect is below $c$, we lose the shortfall. If we stay and it is above $c$, we
-# miss the excess. The **expected loss** of each choice averages that regret over the posterior:
+# miss the excess. The **expected loss** of each choice averages these amounts over the posterior:
 #
 # $$
 # \begin{aligned}
@@ -648,7 +650,7 @@ quote("ttest", pooled_rate=f"{rates[2]:.0%}")
 # $$
 #
 # It counts both how likely a mistake is and how much it costs. We use the shop's prior, and pass
-# the fee as `null`.
+# the fee as `null`, the value that the effect is compared with.
 
 # %%
 net = ab.t_test(b, a, null=0.5, prior=sceptical).posterior
