@@ -31,9 +31,9 @@ plt.style.use("abnotes.book")
 
 # %% [markdown]
 # The data are simulated, with true rates of $\theta_A = 10\%$ and $\theta_B = 10.3\%$. The example
-# comes from andrew_brdk's article on p-values (see the {ref}`sources <sources>`), and NumPy's
-# legacy generator with seed 27 gives us the very same visitors. `Counts.of` reduces their zeros and
-# ones to $k$ successes in $n$ trials.
+# comes from andrew_brdk's article on p-values (see the {ref}`sources <sources>`), and NumPy's older
+# generator gives us the very same visitors. `Counts.of` reduces their zeros and ones to $k$
+# successes in $n$ trials.
 
 # %%
 legacy = np.random.RandomState(27)
@@ -75,7 +75,7 @@ print(f"A: {a.successes:,} orders, B: {b.successes:,} orders")
 #
 # With one rate we can also skip the approximation, and add up the binomial probabilities of all the
 # counts that are no likelier than 16. This is the **exact binomial test**, and it is what
-# `proportion_test` does unless you ask for the large-sample, or *asymptotic*, method.
+# `proportion_test` does unless you ask for the large-sample, or **asymptotic**, method.
 
 # %%
 clicks = ab.Counts(successes=16, trials=100)
@@ -121,13 +121,15 @@ assert (a.successes, b.successes) == (1025, 1085)
 assert np.isclose(rough.statistic, 2)
 assert np.isclose(stats.chisquare([16, 84], [10, 90]).statistic, 4)
 assert rough.pvalue < 0.05 < exact.pvalue
+assert abs(2 * stats.norm.sf(5.5 / 3) - exact.pvalue) < 0.005
 assert np.isclose(sum(bar.get_height() for bar in dark), exact.pvalue)
 assert np.isclose(ab.plot.shaded_area(bottom), rough.pvalue, rtol=1e-3)
 
 # %% [markdown]
-# The two p-values fall on opposite sides of 0.05, and {numref}`fig-chi2-one-rate` shows why. A count
-# comes in whole steps, and the smooth tail that starts at 16 takes in only half of that bar. Steps
-# matter less as the expected counts grow.
+# The two p-values fall on opposite sides of 0.05, and {numref}`fig-chi2-one-rate` shows why. A
+# count comes in whole steps, and the smooth tail that starts at 16 takes in only half of that bar.
+# Starting the tail half a step early, a **continuity correction**, roughly makes up for that. Steps
+# also matter less as the expected counts grow.
 #
 # ## Two rates
 #
@@ -146,7 +148,8 @@ observed = np.array([[a.successes, a.failures], [b.successes, b.failures]])
 pooled = (a + b).rate
 expected = np.outer([a.trials, b.trials], [pooled, 1 - pooled])
 chi2 = ((observed - expected) ** 2 / expected).sum()
-print(f"expected orders per arm: {expected[0, 0]:,.0f}, χ² = {chi2:.3f}")
+print(f"expected orders per arm: {expected[0, 0]:,.0f}")
+print(f"χ² = {chi2:.3f}")
 
 # %% [markdown]
 # This sum is a square in disguise too. Write $\hat\delta = k_B/n_B - k_A/n_A$ for B's lead. B has
@@ -186,7 +189,7 @@ print(f"z = {z:.3f}, z² = {z**2:.3f}")
 # visitors themselves must be independent, or the binomial variance is wrong (Exercise 4).
 #
 # The p-value is the area of that distribution beyond our statistic. A square is large when its root
-# is far from zero on either side, so, with $\Phi$ the normal cdf,
+# is far from zero on either side, so
 #
 # $$
 # p = P(\chi^2_1 \ge z^2) = 2\,\Phi(-|z|).
@@ -212,10 +215,10 @@ bottom.set(xlabel="χ² = z², if the rates are equal", xlim=(0, 8), ylim=(0, 0.
 plt.show()
 
 # %% [markdown]
-# As {numref}`fig-chi2-tails` shows, the χ² test is two-sided although it uses one tail. Squaring has
-# thrown away the sign, so the statistic cannot tell you which page leads. `ab.chi2_test(observed)`
-# runs the test on a table. For two arms, `proportion_test` gives the same p-value and keeps the
-# direction. It takes the treatment first.
+# As {numref}`fig-chi2-tails` shows, the χ² test is two-sided although it uses one tail. Squaring
+# has thrown away the sign, so the statistic cannot tell you which page leads.
+# `ab.chi2_test(observed)` runs the test on {ref}`a table of any size <click-rates>`. For two arms,
+# `proportion_test` gives the same p-value and keeps the direction.
 
 # %%
 result = ab.proportion_test(b, a)
@@ -242,7 +245,7 @@ quote("chi2", lead=f"{100 * result.effect:.1f}", p=f"{p:.3f}")
 # ## The Beta posterior
 #
 # Take one arm. If its rate is $\theta_A$, the probability of $k$ orders from $n$ visitors is
-# binomial. Leaving out the factor that does not involve the rate, this **likelihood** is
+# binomial. Leaving out the factor that does not involve the rate, the likelihood is
 #
 # $$
 # P(k \mid \theta_A) \propto \theta_A^{k}(1 - \theta_A)^{n - k}.
@@ -255,7 +258,7 @@ quote("chi2", lead=f"{100 * result.effect:.1f}", p=f"{p:.3f}")
 # f(\theta_A) \propto \theta_A^{a - 1}(1 - \theta_A)^{b - 1}.
 # $$
 #
-# Bayes' theorem multiplies the prior by the likelihood, which adds the exponents:
+# Bayes' rule multiplies the prior by the likelihood, which adds the exponents:
 #
 # $$
 # \begin{aligned}
@@ -317,8 +320,8 @@ assert abs(np.mean(draws_b > draws_a) - better) < 3 * draw_error
 quote("chi2", draw_error=f"{draw_error:.4f}")
 
 # %% [markdown]
-# The draws have a Monte Carlo standard error of {glue:text}`chi2.draw_error`, and agree with the
-# package within that noise. It gets its answer by numerical integration, so the same data always
+# The draws have a Monte Carlo error of {glue:text}`chi2.draw_error`, and agree with the package
+# within that noise. The package gets its answer by numerical integration, so the same data always
 # give the same probability.
 #
 # ## Why the two agree
@@ -369,31 +372,22 @@ bought = np.concatenate([bought_a, bought_b])
 saw_b = np.repeat([0, 1], [a.trials, b.trials])
 slope = ab.linear_model(bought, {"B": saw_b})["B"]
 
+
 # %% tags=["hide-input"]
-slope_gap = abs(slope.pvalue - p) / 2
+def view(name, effect, tail, match=None):
+    match = match or f"approximate: gap {abs(tail - p / 2):.6f}"
+    return [name, f"{100 * effect:.4f}", f"{tail:.6f}", match]
+
+
 table(
-    ["View", "B − A (points)", "Tail", "Match to χ²"],
+    ["View", "Effect (points)", "Tail", "Match"],
     [
-        [
-            "χ² test",
-            f"{100 * result.effect:.4f}",
-            f"p/2 = {p / 2:.6f}",
-            "the reference",
-        ],
-        [
-            "Linear model",
-            f"{100 * slope.effect:.4f}",
-            f"p/2 = {slope.pvalue / 2:.6f}",
-            f"effect exact; tail approximate, gap {slope_gap:.6f}",
-        ],
-        [
-            "Beta posterior",
-            f"{100 * result.posterior.mean:.4f}",
-            f"P(B worse) = {1 - better:.6f}",
-            f"both approximate; tail gap {abs(1 - better - p / 2):.5f}",
-        ],
+        view("χ² test", result.effect, p / 2, "the reference"),
+        view("Linear model", slope.effect, slope.pvalue / 2),
+        view("Beta posterior", result.posterior.mean, 1 - better),
     ],
 )
+
 
 # %% tags=["remove-cell"]
 assert np.isclose(ab.plot.shaded_area(top), p / 2, rtol=1e-3)
@@ -416,10 +410,11 @@ quote(
 )
 
 # %% [markdown]
-# The three tails differ by less than 0.0001. The posterior probability that B is better is
-# {glue:text}`chi2.better`, and $1 - p/2$ is {glue:text}`chi2.from_p`. The slope's $t$ statistic is
-# tied to Pearson's by an exact formula, $t^2 = \chi^2 (n - 2)/(n - \chi^2)$ for $n$ visitors in all,
-# so the two nearly coincide whenever $n$ is large beside $\chi^2$.
+# The tail is $p/2$ in the first two rows, and the probability that B is worse in the third. So B is
+# better with probability {glue:text}`chi2.better`, and $1 - p/2$ is also {glue:text}`chi2.from_p`.
+# The slope's $t$ statistic is tied to Pearson's by an exact formula,
+# $t^2 = \chi^2 (N - 2)/(N - \chi^2)$ for $N$ visitors in all, so the two nearly coincide whenever
+# $N$ is large beside $\chi^2$.
 #
 # It is tempting to read $1 - p/2$ as the probability of getting the lead we measured. It speaks
 # only of the *sign* of the difference: the probability that B is better by the full
@@ -527,10 +522,9 @@ quote(
 #
 # The main cause is the uniform prior. Its extra success and failure pull each rate towards 50%.
 # Equal arms are pulled alike and the pulls cancel, but a small arm is pulled further than a large
-# one. With 0 orders from 100 in B and 0 from 900 in A, B is better
-# with posterior probability {glue:text}`chi2.empty`, although nobody has bought anything. At a rate of 50%
-# there is no pull, and the top row stays pale. For rare events, use a prior that knows they are
-# rare (Exercise 3).
+# one. With 0 orders from 100 in B and 0 from 900 in A, B is better with posterior probability
+# {glue:text}`chi2.empty`, although nobody has bought anything. At a rate of 50% there is no pull,
+# and the top row stays pale. For rare events, use a prior that knows they are rare (Exercise 3).
 #
 # ## What to do with small counts
 #
@@ -622,6 +616,9 @@ assert covered.min() > 1 - 1e-5
 assert by_posterior.min() > 0.025
 assert by_chi2.min() > 0.025
 assert np.abs(by_posterior - by_chi2).max() < 0.002
+gap = abs(plain.posterior.prob_greater - stats.norm.cdf(plain.statistic))
+conclusive = chance[:, ahead] @ (gap * (plain.pvalue < 0.05))
+assert np.all(conclusive < 0.05 * (chance[:, ahead] @ gap))
 assert by_chi2.max() > by_default.max() > 0.025
 assert np.all(by_default[true_rates <= 0.02] < 0.025)
 quote(
@@ -636,9 +633,10 @@ quote(
 # gaps on the map come mostly from inconclusive experiments; at this threshold the two methods agree, and both
 # favour the small arm.
 #
-# The default stays under 2.5% at rates up to 2%, at the price of missing more real effects. As the χ²
-# test takes over, it reaches {glue:text}`chi2.worst_default`, so the rule removes only the worst of
-# the problem. With equal arms, by symmetry, neither is favoured.
+# The default stays under 2.5% at rates up to 2%, at the price of missing more real effects. As the
+# χ² test takes over, it reaches {glue:text}`chi2.worst_default`, so the switch removes only the
+# worst of the problem. With equal arms, by symmetry, neither arm is favoured. The
+# {ref}`error rates <error-rates>` page covers more designs.
 #
 # ### An interval for 0 of 40
 #
@@ -647,8 +645,8 @@ quote(
 # rate is exactly 0%.
 #
 # A **score interval** holds every rate that the score test would not reject, judging each candidate
-# by its own standard error. For one rate it is known as Wilson's interval, and it is the one that
-# the package reports.
+# by its own standard error. For one rate it is known as **Wilson's interval**, and it is the one
+# that the package reports.
 
 # %%
 none = ab.proportion_test(pilot_a)
@@ -675,12 +673,12 @@ assert 0.08 < none.posterior.interval()[1] < none.ci[1]
 # lifetime, an order earns €40, and the switch costs €20,000. B must therefore add 0.05 percentage
 # points to break even.
 #
-# The expected loss of a choice is what it costs us when it is wrong, averaged over the posterior.
-# Passing the break-even point as `null` measures both losses from there.
+# As {ref}`in the last chapter <t-test>`, we compare the expected losses of the two choices, passing
+# the break-even point as `null`.
 #
-# Uniform priors consider a jump from 10% to 60% as plausible as no change. So we also try a sceptical
-# prior on the difference, $\mathcal N(0, 0.002^2)$, which says that a redesign seldom moves conversion
-# by more than 0.4 points.
+# Uniform priors find a jump from 10% to 60% just as plausible as no change. So we also try a
+# sceptical prior on the difference, $\mathcal N(0, 0.002^2)$, which says that a redesign seldom
+# moves conversion by more than 0.4 points.
 
 # %%
 value = 1_000_000 * 40  # euros per unit of conversion rate
@@ -796,7 +794,7 @@ assert after < 0.01 < before
 # :::
 #
 # **Exercise 3.** Use `gaps` at a rate of 1%, with 9,000 visitors in A and 1,000 in B. Compare the
-# uniform prior with $\mathrm{Beta}(0.5, 0.5)$, known as Jeffreys' prior, and with
+# uniform prior with $\mathrm{Beta}(0.5, 0.5)$, known as **Jeffreys' prior**, and with
 # $\mathrm{Beta}(1, 99)$, whose mean is 1%. Which brings the posterior closest to the test?
 
 # %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
@@ -819,9 +817,9 @@ assert signed[1] < -signed[2]
 # the one that describes what you know.
 # :::
 #
-# **Exercise 4.** A logging fault records every one of the shop's visitors four times. What happens to
-# χ², the p-value and the posterior? How often would such a log give a significant result if the pages
-# were equal?
+# **Exercise 4.** {ref}`Duplicated rows fool a p-value <p-values>`. Is the posterior any safer?
+# Record each of the shop's visitors four times, and find χ², the p-value, the posterior and the
+# false-positive rate.
 
 # %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
 copied = ab.proportion_test(b + b + b + b, a + a + a + a)
@@ -834,8 +832,7 @@ assert abs(copied.posterior.prob_greater - (1 - copied.pvalue / 2)) < 1e-4
 
 # %% [markdown]
 # :::{dropdown} What it shows
-# χ² is four times as large and $z$ doubles, with no new information. A true $z$ of 0.98 now looks like
-# 1.96, so about a third of experiments on equal pages come out significant. The posterior still
-# matches the test, because both assume independent trials and both are misled alike. Counting page
-# views when you randomised visitors is a common form of the same mistake.
+# χ² is four times as large and $z$ doubles, with no new information. A true $z$ of 0.98 now looks
+# like 1.96, so about a third of experiments on equal pages come out significant. The posterior
+# still matches the test, because both assume independent trials and both are misled alike.
 # :::
