@@ -23,7 +23,7 @@
 # $$
 #
 # If neither tutorial has the edge, $\theta = \tfrac12$. We will estimate $\theta$, test it with the
-# Mann–Whitney U test, and look for a posterior that matches the test.
+# **Mann–Whitney U test**, and look for a posterior that matches the test.
 
 # %%
 import matplotlib.pyplot as plt
@@ -140,9 +140,9 @@ plt.show()
 # smallest up: these numbers are the **ranks**. Tied values share the mean of the ranks they cover,
 # called the **midrank**.
 #
-# A player's rank is one plus the number of players they beat, ties counting half. Within B alone
-# the ranks would add up to $1 + 2 + \dots + n_B$, so whatever B's rank sum $R_B$ has beyond that
-# was won against A:
+# A player's rank is one plus the number of other players they beat, ties counting half. Within B
+# alone the ranks would add up to $1 + 2 + \dots + n_B$, so whatever B's rank sum $R_B$ has beyond
+# that was won against A:
 #
 # $$
 # U = R_B - \frac{n_B (n_B + 1)}{2}.
@@ -150,7 +150,7 @@ plt.show()
 
 # %%
 pilot_ranks = stats.rankdata(np.concatenate([pilot_b, pilot_a]))
-print("B's ranks:", pilot_ranks[:6].tolist())
+print("B's ranks:", *(f"{rank:g}" for rank in pilot_ranks[:6]))
 print(f"U = {pilot_ranks[:6].sum() - 6 * 7 / 2:g}")
 
 # %% tags=["remove-cell"]
@@ -176,10 +176,10 @@ quote(
 #
 # ## The U test
 #
-# The null hypothesis $H_0$ is that the two arms have **identical distributions**. The labels A and
-# B then mean nothing, and every way of dealing the ranks to the arms is equally likely. The pilot
-# has {glue:text}`utest.deals` deals, and {glue:text}`utest.as_large` of them give B a $U$ at least
-# as large as ours. The exact {ref}`one-sided p-value <p-values>` is their share,
+# The null hypothesis $H_0$ is that the two arms have *identical distributions*. The labels A and B
+# then mean nothing, and every way of dealing the ranks to the arms is equally likely. The pilot has
+# {glue:text}`utest.deals` deals, and {glue:text}`utest.as_large` of them give B a $U$ at least as
+# large as ours. The exact {ref}`one-sided p-value <p-values>` is their share,
 # {glue:text}`utest.pilot_p`.
 #
 # Large samples have too many deals to count, but $U$ is then close to normal. Its mean is half the
@@ -228,16 +228,16 @@ quote("utest", effect=f"{result.effect:.4f}", p=f"{result.pvalue:.3f}")
 # probability {glue:text}`utest.p`. We come to the interval and the posterior below.
 #
 # Two details matter if you compare programs. Some report A's $U$, which is $n_A n_B$ minus ours,
-# and then the same p-value is its *lower* tail. And because $U$ moves in steps, `abnotes`, like
-# SciPy, starts the tail half a point early. With this **continuity correction** both one-sided
-# p-values include the observed $U$, so they add up to slightly more than 1.
+# and then the same p-value is its *lower* tail. And `abnotes`, like SciPy, makes a
+# {ref}`continuity correction <chi2-test>` of half a step. Both one-sided p-values then include the
+# observed $U$, so they add up to slightly more than 1.
 #
 # ## The linear model: regression on ranks
 #
 # Replace each session by its rank, and fit a line against $x$, which is 1 in B and 0 in A:
 #
 # $$
-# \text{rank} = \beta_0 + \beta_1 x + \text{error}.
+# \text{rank} = \beta_0 + \beta_1 x + \text{noise}.
 # $$
 #
 # The slope is the difference in mean ranks. By the rank-sum formula, B's mean rank lies
@@ -266,9 +266,10 @@ print(f"1/2 + slope/N = {0.5 + slope.effect / (2 * n):.4f}")
 # ### Predict the next player
 #
 # One route to $\theta$ is to model the sessions. Suppose that log minutes are normal in each arm,
-# with the flat priors of the {ref}`t-test chapter <t-test>`. The **posterior predictive
-# distribution** describes the next player, allowing for our doubt about $\mu$ and $\sigma$. Here it
-# is a t distribution with $n - 1$ degrees of freedom, centre $\bar x$ and scale $s\sqrt{1 + 1/n}$.
+# with the priors of {ref}`the t-test chapter <t-test>`: flat on $\mu$, and $1/\sigma$ on the scale.
+# The **posterior predictive distribution** describes the next player, allowing for our doubt about
+# $\mu$ and $\sigma$. Here it is a t distribution with $n - 1$ degrees of freedom, centre $\bar x$
+# and scale $s\sqrt{1 + 1/n}$.
 #
 # To find how often B's next player beats A's, we take an even grid of B's quantiles and average
 # the share of A that lies below each.
@@ -283,7 +284,7 @@ def predictive(x):
 next_a, next_b = predictive(np.log(a)), predictive(np.log(b))
 grid = (np.arange(2000) + 0.5) / 2000
 predicted = next_a.cdf(next_b.ppf(grid)).mean()
-print(f"P(next B player beats next A player) = {predicted:.3f}")
+print(f"P(next in B beats next in A) = {predicted:.3f}")
 
 # %% tags=["hide-input"] mystnb={"figure": {"name": "fig-utest-predictive", "caption": "The posterior predictive distributions of the simulated sessions overlap almost entirely, so B's next player wins only a little more than half the time."}, "image": {"alt": "Two nearly identical bell curves on a logarithmic axis of minutes. The solid curve for B lies slightly to the right of the dashed curve for A."}}
 fig, ax = plt.subplots(figsize=(6.4, 2.6))
@@ -305,15 +306,16 @@ quote("utest", predicted=f"{predicted:.3f}")
 
 # %% [markdown]
 # The curves in {numref}`fig-utest-predictive` give {glue:text}`utest.predicted`, close to
-# $\hat\theta$. This number is the model's posterior mean of $\theta$, so it estimates the first of our two
-# probabilities. It also relies on the right shape for the data, which the U test never needed.
+# $\hat\theta$. This number is the model's posterior mean of $\theta$, so it estimates the first of
+# our two probabilities. It also relies on our having guessed the shape of the data, which the U
+# test never needed.
 #
 # ### Count wins in separate pairs
 #
 # The article's **sign model** needs no shape. Match the first player in B with the first in A, the
 # second with the second, and so on. No player appears twice, so the $n$ pairs are independent
 # trials that B wins with probability $\theta$. With $k$ wins and a uniform prior, the
-# {ref}`Beta-binomial model <chi2-test>` gives
+# {ref}`Beta posterior <chi2-test>` is
 #
 # $$
 # \theta \mid \text{data} \sim \operatorname{Beta}(k + 1,\ n - k + 1).
@@ -347,8 +349,9 @@ quote(
 #
 # But this posterior is wider than it need be. A Beta with mean $m$ has variance $m(1 - m)$ divided
 # by one more than the sum of its parameters, prior counts included. Here that is
-# $m(1 - m)/(n + 3)$, or about $1/(4n)$, against $1/(6n)$ for $\hat\theta$. The sign model looks only
-# at the diagonal of the grid of pairs, and near $\theta = \tfrac12$ it needs 50% more players for the same precision.
+# $m(1 - m)/(n + 3)$, or about $1/(4n)$, against $1/(6n)$ for $\hat\theta$. The sign model looks
+# only at the diagonal of the grid of pairs, and near $\theta = \tfrac12$ it needs half as many
+# players again for the same precision.
 #
 # We cannot mend it by feeding in all million pairs as trials. Pairs that share a player are
 # dependent, and the posterior would be far too narrow.
@@ -408,9 +411,10 @@ print(f"mean {draws.mean():.4f}, sd {draws.std():.4f}")
 # $$
 #
 # The three sums are uncorrelated, because the arms' weights are independent and $e_{ij}$ averages
-# zero along every row and column. And a Dirichlet-weighted mean of $n$ numbers has their variance
-# divided by $n + 1$, a rule that applies once to each single sum and twice to the double one.
-# Writing $V_B$, $V_A$ and $V_e$ for the mean squares of $r$, $c$ and $e$,
+# zero along every row and column. So their variances add. The variance of a Dirichlet-weighted mean
+# of $n$ numbers is the variance of those numbers divided by $n + 1$, a rule that applies once to
+# each single sum and twice to the double one. Writing $V_B$, $V_A$ and $V_e$ for the mean squares
+# of $r$, $c$ and $e$,
 #
 # $$
 # \begin{aligned}
@@ -506,9 +510,9 @@ quote(
 # \frac{1}{12n} + \frac{1}{12n} = \frac{1}{6n}.
 # $$
 #
-# That is the variance of the U test. We have two bells of equal width, one centred on ½ and one on
-# $\hat\theta$, and the {ref}`mirror argument <t-test>` makes their tails equal
-# ({numref}`fig-utest-tails`).
+# That is the variance that the U test gives $\hat\theta$. We have two bells of equal width, one
+# centred on ½ and one on $\hat\theta$, and the {ref}`mirror argument <t-test>` makes their tails
+# equal ({numref}`fig-utest-tails`).
 
 # %% tags=["hide-input"] mystnb={"figure": {"name": "fig-utest-tails", "caption": "The Bayesian bootstrap mirrors the U test, and their shaded tails nearly coincide in area. The sign model has a different centre and a greater width."}, "image": {"alt": "Three stacked bell curves on one axis. The U test's is centred on one half and shaded beyond the estimate. The bootstrap's is equally wide, centred on the estimate and hatched below one half. The sign model's is wider, a little further right, and hatched below one half."}}
 fig, axes = plt.subplots(3, 1, sharex=True, sharey=True, figsize=(6.4, 5.6))
@@ -635,8 +639,8 @@ quote(
 #
 # The **Brunner–Munzel test** is made for this. It divides $\hat\theta - \tfrac12$ by the standard
 # error from the placements and uses a t curve, much as Welch's test does for means. We run both
-# tests, two-sided at 5%, on 8,000 experiments each with B's standard deviation (in log minutes) at
-# half, once and twice A's.
+# tests, two-sided at 5%, with B's standard deviation (in log minutes) half of A's, equal to it and
+# double it. Each case gets 8,000 experiments.
 
 
 # %%
@@ -781,13 +785,14 @@ assert np.allclose(bootstrap(np.full((50, 50), 0.5), 100), 0.5)
 #
 # ## The decision
 #
-# Back to the tutorial. We check the p-value against Brunner–Munzel, and ask how large the edge is.
+# Back to the tutorial. We check the p-value against Brunner–Munzel, and get a 95% credible interval
+# for $\theta$.
 
 # %%
 check = ab.brunner_munzel(b, a, alternative="greater")
 low, high = result.posterior.interval(0.95)
 print(f"Brunner–Munzel p = {check.pvalue:.3f}")
-print(f"95% credible interval for θ: {low:.3f} to {high:.3f}")
+print(f"credible interval: {low:.3f} to {high:.3f}")
 
 # %% tags=["remove-cell"]
 assert abs(check.pvalue - result.pvalue) < 0.0005
@@ -809,7 +814,8 @@ quote(
 # Do not report that the tutorial lengthens the sessions of {glue:text}`utest.sure` of players, or
 # even of {glue:text}`utest.wins`. The first number is our certainty. The second compares different
 # people, and we never saw the same player under both tutorials. Nor have we tested the mean: $U$
-# ignores the size of each win, so it can favour the arm with fewer total minutes, or less revenue.
+# ignores the size of each win, so it can favour the arm with fewer total minutes, or
+# {ref}`less revenue <skewed-revenue>`.
 #
 # ## Summary
 #
@@ -834,7 +840,7 @@ quote(
 wins = np.array([np.sum(rng.permutation(b) > a) for _ in range(1000)])
 tails = stats.beta.cdf(0.5, wins + 1, n - wins + 1)
 lower, upper = np.quantile(tails, [0.05, 0.95])
-print(f"middle 90% of the tails: {lower:.4f} to {upper:.4f}")
+print(f"90% of tails: {lower:.4f} to {upper:.4f}")
 print(f"average share of wins: {wins.mean() / n:.4f}")
 assert lower < 0.01
 assert upper > 0.1
@@ -844,12 +850,13 @@ assert abs(wins.mean() - n * result.effect) < 3 * stats.sem(wins)
 # :::{dropdown} What it shows
 # The same players give strong evidence or weak evidence, depending on the order of the rows.
 # Averaged over all matchings, the share of wins is $\hat\theta$, so the sign model's extra variance
-# is the noise of picking one. Keep it for data that really are paired.
+# is the noise of picking one. Keep it for data that really are paired, such as
+# {ref}`two models scored on the same examples <two-models>`.
 # :::
 #
-# **Exercise 2.** Conversions are an extreme case of ties. Run the U test on an illustrative 1,085
-# buyers out of 10,000 against 1,025 out of 10,000. Compare it with `ab.proportion_test`, and with
-# a U test that omits the tie correction.
+# **Exercise 2.** Conversions are an extreme case of ties. Run the U test on the last chapter's
+# simulated checkout pages, with 1,085 buyers out of 10,000 against 1,025 out of 10,000. Compare it
+# with `ab.proportion_test`, and with a U test that omits the tie correction.
 
 # %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
 new, old = (np.repeat([1, 0], [k, 10_000 - k]) for k in (1085, 1025))
@@ -866,8 +873,8 @@ assert uncorrected > 2 * by_ranks.pvalue
 # %% [markdown]
 # :::{dropdown} What it shows
 # With two possible values, the ranks are the data rescaled. The estimate is ½ plus half the
-# difference in rates, and the U test is almost exactly the {ref}`chi² test <chi2-test>`. Ties
-# shrink the variance of the ranks, so ignoring them makes the p-value much too large.
+# difference in rates, and the U test is almost exactly the {ref}`χ² test <chi2-test>`. Ties shrink
+# the variance of the ranks, so ignoring them makes the p-value much too large.
 # :::
 #
 # **Exercise 3.** Repeat the posterior predictive calculation with a normal model of the raw
@@ -880,7 +887,7 @@ for name, control in [("as seen", a), ("with outlier", np.append(a, 1440))]:
     model = predictive(control).cdf(predictive(b).ppf(grid)).mean()
     by_pairs = ab.mann_whitney(b, control).effect
     moves.append([model, by_pairs])
-    print(f"{name:>12}: normal model {model:.3f}, U {by_pairs:.4f}")
+    print(f"{name}:\n  normal model {model:.3f}, U {by_pairs:.4f}")
 model_move, u_move = np.abs(np.subtract(*moves))
 assert u_move <= 1 / 1001
 assert model_move > 10 * u_move
@@ -888,7 +895,8 @@ assert model_move > 10 * u_move
 # %% [markdown]
 # :::{dropdown} What it shows
 # The normal model sees only means and standard deviations, and one outlier changes both. That
-# player takes part in one pair in 1,001, which is as far as they can move U's estimate.
+# player takes part in only one pair in every 1,001, so they can move U's estimate by at most
+# 1/1,001.
 # :::
 #
 # **Exercise 4.** How closely does the bootstrap match $1 - p$ in smaller experiments? Measure the
@@ -903,8 +911,8 @@ def gap(size):
     return abs(u.posterior.prob_greater - (1 - u.pvalue))
 
 
-for size in (30, 100, 300):
-    mean_gap = np.mean([gap(size) for _ in range(500)])
+means = {m: np.mean([gap(m) for _ in range(500)]) for m in (30, 100, 300)}
+for size, mean_gap in means.items():
     print(f"{size:>3} per arm: mean gap {mean_gap:.4f}")
     assert 0.05 < size * mean_gap < 0.2
 
