@@ -51,7 +51,8 @@ n = np.arange(10_000, 3_000_001, 10_000)
 estimate, se = np.cumsum(b - a)[n - 1] / n, np.sqrt(2 / n)
 chance = stats.norm.cdf(estimate / se)
 stop = np.flatnonzero((chance >= 0.95) | (chance <= 0.05))[0]
-print(f"stop at {n[stop]:,} per arm: P(B is better) = {chance[stop]:.3f}")
+print(f"stop at {n[stop]:,} per arm")
+print(f"P(B is better) = {chance[stop]:.3f}")
 
 
 # %% tags=["hide-input"] mystnb={"figure": {"name": "fig-stopping-path", "caption": "One simulated experiment in which B is truly better. The rule stops at the first look and names A. The line shows what the dashboard would have said had the experiment gone on."}, "image": {"alt": "The probability that B is better, against visitors per arm on a log scale. It starts just below the lower threshold of 0.05, wanders up and down between the thresholds, and passes the upper threshold of 0.95 only near the end."}}
@@ -107,9 +108,11 @@ slope = ab.linear_model(profit, {"B": saw_b}, alternative="less")["B"]
 
 # %% tags=["hide-input"]
 def view(name, effect, tail, match=None):
-    match = match or f"approximate: gap {abs(tail - welch.pvalue):.0e}"
+    gap = abs(tail - welch.pvalue)
+    size = "under 0.000001" if gap < 1e-6 else f"{gap:.6f}"
+    match = match or f"approximate: gap {size}"
     assert tail < 0.05
-    assert abs(tail - welch.pvalue) < 1e-4
+    assert gap < 1e-4
     return [name, f"{effect:.4f}", f"{tail:.5f}", match]
 
 
@@ -125,9 +128,9 @@ table(
 
 # %% [markdown]
 # The tail is the one-sided p-value or $P(\delta > 0 \mid \text{data})$. It differs a little from
-# ours because these methods estimate $\sigma$. All three make the same mistake. Stopping at a
-# flat-prior probability of 0.95 is, in practice, the same rule as stopping when a one-sided p-value
-# in either direction falls to 0.05.
+# the dashboard's figure because these methods estimate $\sigma$. All three make the same mistake.
+# Stopping at a flat-prior probability of 0.95 is, in practice, the same rule as stopping when a
+# one-sided p-value in either direction falls to 0.05.
 #
 # ## Four series of experiments
 #
@@ -140,13 +143,14 @@ table(
 #   the finished experiments.
 #
 # andrew_brdk's article (see the {ref}`sources <sources>`) runs four such series, one each for the
-# t-test, {ref}`the χ² test <chi2-test>`, and {ref}`the sign model and U test <u-test>`. The baseline
-# is 0.1, a conversion rate for χ² and our shop's mean profit for the others. True effects are
-# uniform between -0.005 and 0.005.
+# t-test, {ref}`the χ² test <chi2-test>`, {ref}`the sign model <u-test>` and the U test. The
+# baseline is 0.1, a conversion rate for χ² and our shop's mean profit for the others. True effects
+# are uniform between -0.005 and 0.005.
 #
-# Here are its designs. The t and U series have a **minimum sample**, which means that they wait for
-# many visitors before the first look. The χ² series needs a shorter wait, since a
-# conversion is less noisy than our profit. The sign model has a strong Beta prior instead.
+# Here are its designs. `ab.Threshold` stops when either arm is better with the given probability.
+# The t and U series have a **minimum sample**, which means that they wait for many visitors before
+# the first look. The χ² series needs a shorter wait, since a conversion is less noisy than our
+# profit. The sign model has a strong Beta prior instead.
 
 
 # %%
@@ -165,9 +169,9 @@ designs = {
 
 # %% [markdown]
 # `ab.simulate` repeats what we did by hand. It draws only the totals of each new block of visitors,
-# from their exact distribution, so millions of visitors cost no more than ten. The U series is an
-# approximation: ranks have no such totals, so it uses the large-sample joint law of U across the
-# looks, a random walk with normal steps.
+# from their exact distribution, so a block of a million visitors takes no longer than a block of
+# ten. The U series is an approximation: ranks have no such totals, so it uses the way U behaves
+# across the looks in large samples, as a random walk with normal steps.
 #
 # We wrap the call so that we can change one part of a design at a time, and run the t series.
 
@@ -186,9 +190,8 @@ def series(test, size=10_000, difference=uniform, **changes):
 series("t", size=1000)
 
 # %% [markdown]
-# Each ± is a Monte Carlo standard error, the noise from simulating only so many experiments. The
-# last line, **regret**, is the mean profit per visitor lost by ending on the worse page, when no
-# winner means keeping A.
+# Each ± is a Monte Carlo error. The last line, **regret**, is the mean profit per visitor lost by
+# ending on the worse page. An experiment with no winner ends on A.
 #
 # Now all four, first at the article's sizes and then with 40,000 experiments each, to find their
 # long-run behaviour.
@@ -214,7 +217,7 @@ def counts(runs):
 
 
 table(
-    ["Series", "Experiments", "Article: right of finished", "Our repeat"],
+    ["Series", "Experiments", "Article", "Our repeat"],
     [
         [
             names[test],
@@ -227,13 +230,13 @@ table(
 )
 
 # %% [markdown]
-# Our counts differ from the article's by the luck of the draw. The long runs remove most of that
-# luck.
+# Each entry counts the right winners out of the finished experiments. Ours differ from the
+# article's by the luck of the draw. The long runs remove most of that luck.
 
 
 # %% tags=["hide-input"]
 def with_error(runs, name):
-    return f"{getattr(runs, name):.3f} ± {runs.errors[name]:.3f}"
+    return f"{getattr(runs, name):.3f}\xa0±\xa0{runs.errors[name]:.3f}"
 
 
 table(
@@ -366,9 +369,9 @@ false_shares = [runs.finished for runs in no_effect.values()]
 quote("stopping", aa=f"{min(false_shares):.0%} to {max(false_shares):.0%}")
 
 # %% [markdown]
-# The rules name a winner in {glue:text}`stopping.aa` of experiments with nothing to find. Without a
-# prior, the first look alone gives 10%, since {ref}`either side may win <p-values>` and each has a
-# 5% chance. Every later look is another chance to cross ({numref}`fig-stopping-aa`).
+# The rules name a winner in {glue:text}`stopping.aa` of experiments with nothing to find. Under a
+# flat prior, the first look alone gives 10%, since {ref}`either side may win <p-values>` and each
+# has a 5% chance. Every later look is another chance to cross ({numref}`fig-stopping-aa`).
 #
 # The looks share most of their data, so the chances add up slowly. But $z$ never settles when
 # $\delta = 0$: the estimate and its standard error shrink at the same rate. Given unlimited
@@ -429,9 +432,8 @@ quote(
 )
 
 # %% [markdown]
-# The claims are as confident as ever, but the accuracies now lie between
-# {glue:text}`stopping.hasty`. The t
-# row is our shop's rule, so if its effects are like these, about
+# The claims are still above 0.95, but the accuracies now lie between {glue:text}`stopping.hasty`.
+# The t row is our shop's rule, so if its effects are like these, about
 # {glue:text}`stopping.shop_accuracy` of its winners will be right.
 #
 # We can get a wide range of accuracies from one threshold by moving the first look
@@ -503,8 +505,9 @@ quote(
 # ## When the claim is exactly right
 #
 # One result explains all these accuracies. **If the true effects are drawn from the prior, and the
-# model of the data is right, then accuracy equals the mean claim under any stopping rule.** The
-# rule may use anything in the data so far, provided that it has no other knowledge of the effect.
+# model of the data is right, then accuracy equals the mean claim from that prior, under any
+# stopping rule.** The rule may use anything in the data so far, provided that it has no other
+# knowledge of the effect.
 #
 # The proof has two steps. First, stopping does not change the posterior. Let $D$ be all the data up
 # to the stop. The chance of ending with $D$ is the usual likelihood times a factor $g(D)$, which is
@@ -598,6 +601,7 @@ print(f"true claim {honest.mean():.3f}, accuracy {runs.accuracy:.3f}")
 # %% tags=["remove-cell"]
 assert claim_holds(runs, honest)
 beta_tau = strong.prior.spread * 2 * np.sqrt(np.pi)  # θ ≈ 1/2 + δ / (2√π)
+assert 1 < beta_tau / uniform.std() < 1.5
 quote("stopping", beta_tau=f"{beta_tau:.3f}")
 
 # %% [markdown]
@@ -683,16 +687,16 @@ assert careful_aa.finished > 0.3
 #
 # ## What should the shop do?
 #
-# Suppose that the shop's past experiments support the prior $\mathcal N(0, 0.003^2)$; a later
-# chapter shows how to {ref}`learn one from such records <learned-priors>`. We replay our first
-# experiment with it.
+# Suppose that the shop's past experiments support the prior $\mathcal N(0, 0.003^2)$;
+# {ref}`Part IV <learned-priors>` shows how to learn one. We replay our first experiment with it.
 
 # %%
 informed = prior.update(estimate, se)
 chance_b = informed.sf(0)
 end = np.flatnonzero((chance_b >= 0.95) | (chance_b <= 0.05))[0]
 print(f"first look: P(B is better) = {chance_b[0]:.3f}")
-print(f"stop at {n[end]:,} per arm: P(B is better) = {chance_b[end]:.3f}")
+print(f"stop at {n[end]:,} per arm")
+print(f"last look:  P(B is better) = {chance_b[end]:.3f}")
 print(f"expected gain: €{informed.mean[end]:.4f} per visitor")
 
 # %% tags=["remove-cell"]
@@ -706,13 +710,13 @@ quote("stopping", gain=f"€{round(informed.mean[end] * 1e6, -2):,.0f}")
 # page. We would tell the shop: **put the prior into the dashboard, switch to B, and expect about
 # {glue:text}`stopping.gain` per million visitors.** This rule suits a choice between two pages that
 # cost the same to run, where a false winner between equals does no harm. If a win will trigger an
-# expensive rebuild, or be reported as proof that an idea works, use a rule that also limits false
-# winners.
+# expensive rebuild, or be reported as proof that an idea works, use
+# {ref}`a rule that also limits false winners <peeking>`.
 #
 # ## Summary
 #
-# - Stopping at a flat-prior probability of 0.95 is stopping at a one-sided p-value of 0.05 in either
-#   direction. The twins of Part I share their weaknesses too.
+# - Stopping at a flat-prior probability of 0.95 is stopping at a one-sided p-value of 0.05 in
+#   either direction. A test and its twin share this weakness.
 # - That threshold does not fix the accuracy, which also depends on the sizes of the true effects
 #   and on when the looks begin.
 # - With identical arms, our four designs name a winner {glue:text}`stopping.aa` of the time.
@@ -723,9 +727,9 @@ quote("stopping", gain=f"€{round(informed.mean[end] * 1e6, -2):,.0f}")
 #
 # ## Exercises
 #
-# **Exercise 1.** A colleague uses a two-sided test at the 5% level, which is a flat threshold of
-# 0.975, and looks "only a few times". How often does an A/A test give a winner with 1, 2, 5, 10 or
-# 20 equally spaced looks?
+# **Exercise 1.** A colleague uses a two-sided test at the 5% level, which is a threshold of 0.975
+# under a flat prior, and looks "only a few times". How often does an A/A test give a winner with 1,
+# 2, 5, 10 or 20 equally spaced looks?
 
 # %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
 rng = np.random.default_rng(51)
@@ -734,7 +738,8 @@ for count in [1, 2, 5, 10, 20]:
     looks = every(1_000_000 // count, 1_000_000 // count, 1_000_000)
     runs = series("t", 20_000, difference=0, looks=looks, rule=two_sided)
     shares[count] = runs.finished
-    print(f"{count:2}: {runs.finished:.1%} ± {runs.errors['finished']:.1%}")
+    error = runs.errors["finished"]
+    print(f"looks = {count:2}: {runs.finished:5.1%} ± {error:.1%}")
 assert abs(shares[1] - 0.05) < 4 * np.sqrt(0.05 * 0.95 / 20_000)
 assert 0.075 < shares[2] < 0.1 < shares[5] < 0.15
 assert 0.23 < shares[20] < 0.27
