@@ -30,6 +30,11 @@ def arrow(frame):
     return pa.table({name: pa.array(frame[name], from_pandas=name not in floats) for name in frame})
 
 
+def nullable(frame):
+    with np.errstate(invalid="ignore"):  # pandas tries each float as an integer, inf included
+        return frame.convert_dtypes().astype({"variant": "category"})
+
+
 @pytest.fixture(
     params=[
         "nullable",
@@ -49,7 +54,7 @@ def engine(request, tmp_path):
         return path
 
     return {
-        "nullable": lambda frame: frame.convert_dtypes().astype({"variant": "category"}),
+        "nullable": nullable,
         "polars": lambda frame: pl.from_arrow(arrow(frame)),
         "lazy": lambda frame: pl.from_pandas(frame).lazy(),
         "arrow": arrow,
