@@ -35,19 +35,19 @@ def null_error(first: Counts, second: Counts, null: float) -> Real:
 
 
 def difference_interval(
-    first: Counts, second: Counts, level: float, alternative: Alternative
+    first: Counts, second: Counts, level: float, alternative: Alternative, df: Real | None = None
 ) -> Interval:
-    """Mee's score interval for a difference in rates."""
-    z = _tails.critical(None, level, alternative)
+    """Mee's score interval for a difference in rates, with a t quantile if ``df`` is given."""
+    z = _tails.critical(df, level, alternative)
     low, high = (elementwise(_difference_at, *_cells(first, second), end) for end in (z, -z))
     return _tails.sided(low, high, alternative, (-1.0, 1.0))
 
 
 def lift(
-    first: Counts, second: Counts, level: float, alternative: Alternative
+    first: Counts, second: Counts, level: float, alternative: Alternative, df: Real | None = None
 ) -> tuple[Real, Real, Real]:
     """The lift with Koopman's score interval, or NaN where the control has no successes."""
-    z = _tails.critical(None, level, alternative)
+    z = _tails.critical(df, level, alternative)
     low, high = (elementwise(_ratio_at, *_cells(first, second), end) - 1 for end in (z, -z))
     value = (first.rate - second.rate) / np.where(second.successes > 0, second.rate, np.nan)
     return plain(value), *_tails.sided(low, high, alternative, (-1.0, math.inf))

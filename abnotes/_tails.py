@@ -54,9 +54,19 @@ def interval(
 
 
 def logit_interval(
-    effect: float, standard_error: float, df: float, level: float, alternative: Alternative
+    effect: float,
+    standard_error: float,
+    df: float,
+    level: float,
+    alternative: Alternative,
+    size: int | None = None,
 ) -> Interval:
-    """The t interval of a probability, taken on the log-odds scale so that it stays in (0, 1)."""
+    """The t interval of a probability, taken on the log-odds scale so that it stays in (0, 1).
+
+    Near 0 or 1 the standard error rests on one or two values and can be far too small. So no
+    limit may claim more than a clean sweep of ``size`` comparisons would, by default ``df + 1``.
+    """
     error = standard_error / (effect * (1 - effect))
     low, high = interval(special.logit(effect), error, df, level, alternative)
-    return float(special.expit(low)), float(special.expit(high))
+    sweep = tail(level, alternative) ** (1 / (size or df + 1))
+    return min(float(special.expit(low)), sweep), max(float(special.expit(high)), 1 - sweep)

@@ -59,6 +59,9 @@ def proportion_test(
         ``statistic`` is the score test's z, whichever the method. The intervals are score
         intervals: Wilson's for a rate, Mee's for a difference and Koopman's for the lift. For
         two rates, ``standard_error`` is the one under the null hypothesis, which z divides by.
+        When the p-value is Fisher's and the total is under 110, the intervals use the t quantile
+        of the smaller arm (taken as at least 10 trials) in place of z. Coverage can still dip
+        under 93% when an arm expects fewer than three successes, or failures.
 
     Examples
     --------
@@ -144,12 +147,14 @@ def _two_rates(
     exact = too_few(first, second) if method == "auto" else method == "exact"
     name, any_exact = "Score test of two proportions", not every(np.logical_not(exact))
 
+    df = None
     if any_exact and null:
         if method == "exact":
             raise ValueError(f"method='exact' tests only equal rates, not null={null}.")
         notes += (f"The p-value is rough, because {TOO_FEW}, and the exact test needs null=0.",)
         any_exact = False
     elif any_exact:
+        df = _interval_df(first, second)
         pvalue = _fisher_where(exact, first, second, alternative, pvalue)
         name = "Fisher's exact test" if every(exact) else "Score test, or Fisher's on few counts"
         if method == "auto":
@@ -173,8 +178,8 @@ def _two_rates(
         notes=notes,
         _symbol="z",
         _score=None if any_exact else z,
-        _ci=partial(_score.difference_interval, first, second, level, alternative),
-        _lift=partial(_score.lift, first, second, level, alternative),
+        _ci=partial(_score.difference_interval, first, second, level, alternative, df),
+        _lift=partial(_score.lift, first, second, level, alternative, df),
         _posterior=partial(_posterior, prior, [first, second], error, null),
     )
 
@@ -192,6 +197,12 @@ def too_few(first: Counts, second: Counts) -> Real:
     rarer = np.minimum(first.successes + second.successes, first.failures + second.failures)
     expected = 1.0 * rarer * np.minimum(first.trials, second.trials) / total
     return (expected < SMALLEST_EXPECTED) | (total < SMALLEST_TOTAL)
+
+
+def _interval_df(first: Counts, second: Counts) -> Real:
+    """The df that widen small samples' intervals, which with z cover as little as 90%."""
+    smaller = np.maximum(np.minimum(first.trials, second.trials), 10)
+    return plain(np.where(first.trials + second.trials < SMALLEST_TOTAL, smaller - 1, np.inf))
 
 
 def _fisher_where(

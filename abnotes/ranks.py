@@ -23,6 +23,8 @@ __all__ = ["brunner_munzel", "mann_whitney"]
 
 _EXACT_BY_DEFAULT = 1000  # in the units of _exact_ranks.u_cost: 22 per arm without ties
 _EXACT_AT_MOST = 20_000  # 100 per arm
+_FEW_VARIED = 50  # values in the smaller arm, not counting its commonest
+_HEAVY_TIES = 0.1  # the share of treatment-control pairs that are tied
 
 
 def mann_whitney(
@@ -62,8 +64,9 @@ def mann_whitney(
     Result
         ``statistic`` is the treatment's U. ``effect`` is P(treatment > control) with ties
         counted half, and ``null`` is 0.5. ``ci`` is Brunner and Munzel's, on the log-odds scale
-        so that it stays between 0 and 1. Samples that do not overlap, or are all tied, have no
-        interval and no posterior.
+        so that it stays between 0 and 1. It pools the arms' variances if that widens it and the
+        smaller arm has under 50 values besides its commonest. Samples that do not overlap, or
+        are all tied, have no interval and no posterior.
 
     Examples
     --------
@@ -125,6 +128,10 @@ def brunner_munzel(
     are those of ``mann_whitney``. ``statistic`` is a t that is positive when the treatment
     leads; SciPy's has the opposite sign.
 
+    The p-value is SciPy's, except when the arms differ in size, over a tenth of the pairs are
+    tied and the smaller arm has under 50 values besides its commonest. That arm can then miss
+    the rare values and look far too certain, so the pooled standard error is used if it is larger.
+
     Examples
     --------
     >>> wide = [1, 4, 9, 12, 15, 18, 22, 25, 29, 33]
@@ -140,6 +147,8 @@ def brunner_munzel(
             "with zero variance; use mann_whitney."
         )
     t = (pairs.effect - 0.5) / pairs.standard_error
+    if pairs.standard_error > pairs.separate_error:
+        notes += ("Ties leave the smaller arm few varied values, so the variances are pooled.",)
     return _result(
         pairs,
         alternative,
@@ -175,6 +184,7 @@ class _Pairs:
     u: float
     placement_variances: tuple[float, float]  # of the treatment and the control, without n − 1
     tied_pairs: float
+    varied: int  # how many of the smaller arm's values are not its commonest
     null_sd: float
     end_ties: tuple[int, int]  # how many values share the lowest rank, and the highest
     few_values: tuple[Array, ...]  # the arms' distinct values and their counts, if they are few
@@ -211,6 +221,7 @@ class _Pairs:
             u,
             variances,
             float(own @ other),
+            min(m, n) - int((x_counts if m < n else y_counts).max()),
             math.sqrt(null_variance) if lowest < total else 0.0,
             (int(lowest), int(highest)),
             (np.concatenate((x, y)), np.concatenate((x_counts, y_counts))) if few else (),
@@ -239,8 +250,42 @@ class _Pairs:
         ]
 
     @property
-    def standard_error(self) -> float:
+    def separate_error(self) -> float:
+        """Brunner and Munzel's standard error, in which each arm has its own variance."""
         return math.sqrt(sum(self._error_parts))
+
+    @property
+    def cautious_error(self) -> float:
+        """That or the pooled error, whichever is larger, if the smaller arm has few varied values.
+
+        Placements are skewed when ties are heavy or θ is far from ½. A small arm that misses the
+        long tail is then off centre and has too little variance, both at once.
+        """
+        (left, right), (m, n) = self.placement_variances, self.sizes
+        if m == n or self.varied >= _FEW_VARIED:
+            return self.separate_error
+        pooled = (m * left + n * right) / (m + n - 2) * (1 / m + 1 / n)
+        return max(self.separate_error, math.sqrt(pooled))
+
+    @property
+    def interval_error(self) -> float:
+        """The cautious error, with room for more rare values than a small arm happened to show.
+
+        When most pairs are tied, the variance grows with the count of those values. A 95% score
+        interval for a count reaches about as far as if there were four more.
+        """
+        m, n = self.sizes
+        if m == n or self.varied >= _FEW_VARIED or self.tied_pairs <= m * n / 2:
+            return self.cautious_error
+        own = self._error_parts[m > n]
+        more = self.separate_error**2 + 4 * own / max(self.varied, 1)
+        return max(self.cautious_error, math.sqrt(more))
+
+    @property
+    def standard_error(self) -> float:
+        """The error at θ = ½, where only ties call for caution."""
+        tied = self.tied_pairs > _HEAVY_TIES * math.prod(self.sizes)
+        return self.cautious_error if tied else self.separate_error
 
     @property
     def df(self) -> float:
@@ -280,8 +325,9 @@ def _result(
         )
     else:
         error = pairs.standard_error
+        estimate = pairs.effect, pairs.interval_error, pairs.df
         test["_ci"] = partial(
-            _tails.logit_interval, pairs.effect, error, pairs.df, level, alternative
+            _tails.logit_interval, *estimate, level, alternative, min(pairs.sizes)
         )
         test["_posterior"] = pairs.bootstrap_posterior
         if prior is not None:

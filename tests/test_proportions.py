@@ -120,7 +120,7 @@ def test_false_positives_stay_under_six_percent_by_enumeration(n1, n2):
 @pytest.mark.parametrize("cells", [(56, 70, 48, 80), (3, 10, 1, 12), (1085, 10_000, 1025, 10_000)])
 def test_limits_are_where_a_numerically_fitted_score_test_is_just_significant(cells):
     x1, n1, x2, n2 = cells
-    result = ab.proportion_test(ab.Counts(x1, n1), ab.Counts(x2, n2))
+    result = ab.proportion_test(ab.Counts(x1, n1), ab.Counts(x2, n2), method="asymptotic")
 
     def pearson(first_from_second, low, high):
         def rates(p):
@@ -140,6 +140,18 @@ def test_limits_are_where_a_numerically_fitted_score_test_is_just_significant(ce
         pearson(lambda p, r=r: p * (1 + r), 0, min(1, 1 / (1 + r))) for r in result.lift_ci
     ]
     assert at_limits == pytest.approx([stats.chi2.ppf(0.95, 1)] * 4, rel=1e-5)
+
+
+@pytest.mark.parametrize(("m", "n"), [(10, 10), (13, 13), (20, 20), (10, 90)])
+def test_small_samples_are_covered_at_all_rates_that_expect_a_success_and_a_failure(m, n):
+    x1, x2 = np.indices((m + 1, n + 1))
+    result = ab.proportion_test(ab.Counts(x1, m), ab.Counts(x2, n))
+    rates = np.arange(10, 91, 2) / 100
+    first, second = (stats.binom.pmf(np.arange(k + 1), k, rates[:, None]) for k in (m, n))
+    for i, j in np.ndindex(rates.size, rates.size):
+        truths = rates[i] - rates[j], rates[i] / rates[j] - 1
+        for (low, high), truth in zip((result.ci, result.lift_ci), truths, strict=True):
+            assert first[i] @ ((truth < low) | (truth > high)) @ second[j] < 0.07
 
 
 def test_a_margin_is_rejected_exactly_at_the_confidence_limit():

@@ -81,6 +81,57 @@ def test_the_interval_covers_with_unequal_spreads_and_ten_per_arm():
     assert coverage > 0.95 - 3 * np.sqrt(0.95 * 0.05 / runs)
 
 
+@pytest.mark.parametrize(("m", "n"), [(10, 90), (90, 10), (100, 900)])
+def test_a_small_arm_that_misses_the_rare_values_is_no_false_positive(m, n):
+    # Summed over every pair of counts. SciPy's test is wrong a third of the time at 10 against 90.
+    wrong = missed = 0
+    chances = np.outer(*(stats.binom.pmf(np.arange(size + 1), size, 0.1) for size in (m, n)))
+    chances[0, 0] = 0  # all tied
+    for i, j in np.argwhere(chances > 1e-7):
+        result = ab.brunner_munzel(np.arange(m) < i, np.arange(n) < j)
+        wrong += chances[i, j] * (result.pvalue < 0.05)
+        missed += chances[i, j] * (not result.ci[0] < 0.5 < result.ci[1])
+    assert max(wrong, missed) < 0.05
+
+
+@pytest.mark.parametrize("swap", [False, True])
+def test_the_interval_covers_a_rare_outcome_that_is_commoner_in_the_small_arm(swap):
+    chances = np.outer(
+        stats.binom.pmf(range(101), 100, 0.05), stats.binom.pmf(range(40), 900, 0.01)
+    )
+    covered = 0
+    for i, j in np.argwhere(chances > 1e-5):
+        small, large = np.arange(100) < i, np.arange(900) < j
+        low, high = ab.brunner_munzel(*((large, small) if swap else (small, large))).ci
+        covered += chances[i, j] * (low < (0.48 if swap else 0.52) < high)
+    assert covered > 0.95
+
+
+def test_pooling_is_reported_and_leaves_untied_samples_with_scipys_pvalue():
+    assert "pooled" in ab.brunner_munzel([0] * 10, [0] * 80 + [1] * 10).notes[0]
+    narrow, wide = np.arange(50.5, 60), np.arange(90)
+    expected = stats.brunnermunzel(narrow, wide).pvalue
+    assert ab.brunner_munzel(narrow, wide).pvalue == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("shift", "sd", "m", "n"),
+    [(2, 1, 10, 90), (3, 1, 60, 540), (2, 0.3, 30, 30), (-2, 0.3, 30, 30)],
+)
+def test_the_interval_covers_when_the_arms_barely_overlap(shift, sd, m, n):
+    rng, truth = np.random.default_rng(4), stats.norm.cdf(shift / np.hypot(sd, 1))
+    results = (ab.mann_whitney(rng.normal(shift, sd, m), rng.normal(0, 1, n)) for _ in range(2000))
+    covered = [r.ci[0] < truth < r.ci[1] for r in results if r.ci]
+    assert np.mean(covered) > 0.95 - 3 * np.sqrt(0.95 * 0.05 / len(covered))
+
+
+def test_the_same_interval_covers_when_nearly_every_pair_is_a_gain():
+    rng, truth = np.random.default_rng(5), stats.norm.cdf(1.5 * np.sqrt(2))
+    results = (ab.wilcoxon(rng.normal(1.5, 1, 50)) for _ in range(2000))
+    covered = [r.ci[0] < truth < r.ci[1] for r in results if r.ci]
+    assert np.mean(covered) > 0.95 - 3 * np.sqrt(0.95 * 0.05 / len(covered))
+
+
 @pytest.mark.parametrize("size", [3, 200])
 @pytest.mark.parametrize(
     ("step", "shift", "reason"), [(1, 1000, "do not overlap"), (0, 0, "are all tied")]
