@@ -43,12 +43,14 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+# The last two steps copy the welcome figure for the README.
 notebooks: $(READY)
 	$(BIN)/jupytext --sync $(CHAPTERS)
 	$(BIN)/jupyter nbconvert --to notebook --execute --inplace --coalesce-streams \
 		--ExecutePreprocessor.record_timing=False $(CHAPTERS:.py=.ipynb)
 	touch $(CHAPTERS)
-	$(BIN)/jupyter nbconvert --log-level=WARN --to markdown --output-dir _build/readme notebooks/00_welcome.ipynb
+	$(BIN)/python -W ignore -m nbconvert --log-level=ERROR --to markdown \
+		--output-dir _build/readme notebooks/00_welcome.ipynb
 	cp _build/readme/00_welcome_files/*.png book/three_ways.png
 
 lab: $(READY)

@@ -30,9 +30,11 @@ def u_tails(tie_sizes: Array, m: int, u: float) -> tuple[float, float]:
         return u_tails(tie_sizes[::-1], m, m * n - u)[::-1]
 
     # The lowest group, often a heap of zeros, is handled by formula. For the other values,
-    # ways[k, s] counts the choices of k whose doubled ranks, among themselves, sum to s.
+    # ways[k, s] counts the choices of k whose doubled ranks, among themselves, sum to s units.
     heap, groups = int(tie_sizes[0]), tie_sizes[1:]
     ranks = np.repeat(doubled_midranks(groups), groups)
+    unit = int(np.gcd.reduce(ranks, initial=2))  # without ties every doubled rank is even
+    ranks //= unit
     most = min(m, ranks.size)
     totals = np.concatenate(([0], np.cumsum(ranks))).tolist()
     ways = np.zeros((most + 1, totals[-1] - totals[ranks.size - most] + 1))
@@ -45,9 +47,9 @@ def u_tails(tie_sizes: Array, m: int, u: float) -> tuple[float, float]:
     # The remaining m − k come from the heap, in C(heap, m − k) ways.
     k = np.arange(max(m - heap, 0), most + 1)
     log_ways = np.concatenate(([0], np.cumsum(np.log((m - k[:-1]) / (heap - m + k[:-1] + 1)))))
-    mass = ways[k] * np.exp(log_ways - log_ways.max())[:, None]
+    mass = ways[k[0] :] * np.exp(log_ways - log_ways.max())[:, None]
     needed = round(2 * u) + m * (m + 1) - (m - k) * (heap + 1) - 2 * heap * k
-    beyond = np.arange(ways.shape[1]) - needed[:, None]
+    beyond = unit * np.arange(ways.shape[1]) - needed[:, None]
     total = mass.sum()
     return float(mass[beyond <= 0].sum() / total), float(mass[beyond >= 0].sum() / total)
 

@@ -38,9 +38,14 @@ def difference_interval(
     first: Counts, second: Counts, level: float, alternative: Alternative, df: Real | None = None
 ) -> Interval:
     """Mee's score interval for a difference in rates, with a t quantile if ``df`` is given."""
-    z = _tails.critical(df, level, alternative)
-    low, high = (elementwise(_difference_at, *_cells(first, second), end) for end in (z, -z))
+    low, high = difference_limits(first, second, _tails.critical(df, level, alternative))
     return _tails.sided(low, high, alternative, (-1.0, 1.0))
+
+
+def difference_limits(first: Counts, second: Counts, z: Real) -> Interval:
+    """The two differences in rates from which the data lie ``z`` standard errors."""
+    low, high = (elementwise(_difference_at, *_cells(first, second), end) for end in (z, -z))
+    return low, high
 
 
 def lift(

@@ -15,6 +15,7 @@ from abnotes.samples import Counts, Summary
 __all__ = ["SampleRatioResult", "sample_ratio"]
 
 MISMATCH = 0.001  # strict, because every experiment is checked and most are sound
+_SMOOTH = 100  # below this expected size, χ² on two arms can exceed 6% false positives
 _DRAWS = 19_999
 
 
@@ -73,8 +74,9 @@ def sample_ratio(
     """Test the arms' sizes against the planned split.
 
     A mismatch means that units were lost or misassigned, which can bias every metric. Count the
-    units that were randomised (users, say), not their events. If an expected size is under 5,
-    the p-value is the exact binomial one for two arms, and from seeded draws for more.
+    units that were randomised (users, say), not their events. With two arms, the p-value is the
+    exact binomial one if either expects under 100 units. With more, it comes from seeded draws
+    if any expects under 5.
 
     Parameters
     ----------
@@ -109,7 +111,7 @@ def sample_ratio(
         return ((sizes - expected) ** 2 / expected).sum(axis=-1)  # type: ignore[no-any-return]
 
     statistic, df, name = float(pearson(observed)), len(sizes) - 1, "Sample ratio check"
-    if expected.min() >= SMALLEST_EXPECTED:
+    if expected.min() >= (_SMOOTH if df == 1 else SMALLEST_EXPECTED):
         pvalue = float(special.chdtrc(df, statistic))
     elif df == 1:
         name += " (exact binomial)"

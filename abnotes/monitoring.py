@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from scipy import special
 
-from abnotes import _bounds, _checks, _columns, _text
+from abnotes import _bounds, _checks, _columns, _score, _text
 from abnotes._numeric import Array, Real
 from abnotes.means import pooled_errors, welch_df, with_spread
 from abnotes.samples import Counts, Summary
@@ -148,9 +148,9 @@ def monitor(
       decision  Stop at look 2 (60% of the plan): the treatment wins.
     <BLANKLINE>
       look  users  effect       95% interval     z  bound
-      0     2,000  0.0140  -0.0331 to 0.0611  1.00   3.35
-      1     4,000  0.0260  -0.0052 to 0.0572  2.60   3.12
-      2     6,000  0.0303   0.0051 to 0.0556  3.68   3.06
+      0     2,000  0.0140  -0.0335 to 0.0618  1.00   3.35
+      1     4,000  0.0260  -0.0052 to 0.0574  2.60   3.12
+      2     6,000  0.0303   0.0051 to 0.0557  3.68   3.06
     """
     _checks.choice("method", method, list(_TITLES))
     _checks.flag("higher_is_better", higher_is_better)
@@ -169,7 +169,9 @@ def monitor(
     notes = _notes(method, repeats, progress, bound) + _doubts(first, second)
     effect, z = first.mean - second.mean, cautious_z(first, second)
     reach = _reach(first, second, bound)
-    limit = 1 if isinstance(arms[0], Counts) else math.inf
+    ci = effect - reach, effect + reach
+    if isinstance(arms[0], Counts) and isinstance(arms[1], Counts):
+        ci = _for_rates(arms[0], arms[1], bound, *ci)
     crossed = np.flatnonzero(np.abs(z) > bound)
     stopped_at = int(crossed[0]) if crossed.size else None
     leads = stopped_at is not None and (effect[stopped_at] > 0) == higher_is_better
@@ -181,7 +183,7 @@ def monitor(
         sizes=(first.n, second.n),
         progress=progress,
         effect=effect,
-        ci=(np.maximum(effect - reach, -limit), np.minimum(effect + reach, limit)),
+        ci=ci,
         statistic=z,
         bound=bound,
         notes=notes,
@@ -226,6 +228,20 @@ def _reach(first: Summary, second: Summary, bound: Array) -> Array:
         error * np.abs(special.stdtrit(df, tail)) for error, df in _both_tests(first, second)
     ]
     return np.nan_to_num(np.maximum(*reaches), nan=math.inf, posinf=math.inf)  # type: ignore[no-any-return]
+
+
+def _for_rates(
+    first: Counts, second: Counts, bound: Array, low: Array, high: Array
+) -> tuple[Array, Array]:
+    """Intervals for rates, kept in range and stretched to hold the score interval.
+
+    A rate's variance grows with the rate, so an arm that has shown few successes could be doing
+    far better than its own variance suggests. A limit that excludes zero is left as it is.
+    """
+    lowest, highest = _score.difference_limits(first, second, np.minimum(bound, 40))
+    low = np.where(low <= 0, np.minimum(low, lowest), low)
+    high = np.where(high >= 0, np.maximum(high, highest), high)
+    return np.maximum(low, -1), np.minimum(high, 1)
 
 
 def _stack(looks: Any, name: str) -> Summary | Counts:

@@ -58,7 +58,8 @@ def proportion_test(
     Result
         ``statistic`` is the score test's z, whichever the method. The intervals are score
         intervals: Wilson's for a rate, Mee's for a difference and Koopman's for the lift. For
-        two rates, ``standard_error`` is the one under the null hypothesis, which z divides by.
+        two rates, ``standard_error`` is the one under the null hypothesis, which z divides by, or
+        the unpooled one if that is larger, as it can be with unequal arms.
         When the p-value is Fisher's and the total is under 110, the intervals use the t quantile
         of the smaller arm (taken as at least 10 trials) in place of z. Coverage can still dip
         under 93% when an arm expects fewer than three successes, or failures.
@@ -104,7 +105,7 @@ def one_rate(
 ) -> Result:
     """The test of one rate. ``described`` replaces fields, for tests that reduce to this one."""
     z = (sample.rate - null) / (null * (1 - null) / sample.trials) ** 0.5
-    error = (sample.rate * (sample.failures / sample.trials) / sample.trials) ** 0.5
+    error = _variance(sample) ** 0.5
     exact = method != "asymptotic"
     if exact:
         pvalue = elementwise(_exact.binomial, sample.successes, sample.trials, null, alternative)
@@ -143,6 +144,8 @@ def _two_rates(
     notes: tuple[str, ...],
 ) -> Result:
     z, error = score(first, second, null)
+    # With unequal arms and rates far apart, the null's error understates the estimate's own.
+    error = plain(np.maximum(error, (_variance(first) + _variance(second)) ** 0.5))
     pvalue = _tails.pvalue(z, None, alternative)
     exact = too_few(first, second) if method == "auto" else method == "exact"
     name, any_exact = "Score test of two proportions", not every(np.logical_not(exact))
@@ -182,6 +185,11 @@ def _two_rates(
         _lift=partial(_score.lift, first, second, level, alternative, df),
         _posterior=partial(_posterior, prior, [first, second], error, null),
     )
+
+
+def _variance(sample: Counts) -> Real:
+    """The variance of an observed rate, if it were the true one."""
+    return sample.rate * (sample.failures / sample.trials) / sample.trials
 
 
 def score(first: Counts, second: Counts, null: float = 0) -> tuple[Real, Real]:

@@ -304,7 +304,7 @@ class _Pairs:
 def _compare(
     treatment: ArrayLike, control: ArrayLike, nan_policy: NanPolicy, prior: EffectPrior | None
 ) -> tuple[_Pairs, tuple[str, ...]]:
-    check_prior(prior)
+    check_prior(prior, wins=True)
     first, second, notes = _columns.two_samples(treatment, control, nan_policy)
     return _Pairs.of(first, second), notes
 

@@ -68,6 +68,7 @@ class AnovaResult(_text.Printable):
     notes: tuple[str, ...]
     _gaps: Mapping[Any, float] = field(compare=False)  # the means, less one shared reference
     _pooled_sd: float = field(compare=False)
+    _crowded: bool = field(compare=False)  # too many small groups for Satterthwaite's df
 
     @cached_property
     def comparisons(self) -> dict[tuple[Any, Any], Result]:
@@ -85,7 +86,8 @@ class AnovaResult(_text.Printable):
             Summary(first.n, effect, errors[0] * first.n**0.5),
             Summary(second.n, 0, errors[1] * second.n**0.5),
         )
-        curve = StudentT(self.df[1] if self.equal_var else alone.df, effect, math.hypot(*errors))
+        own_df = min(first.n, second.n) - 1 if self._crowded else alone.df
+        curve = StudentT(self.df[1] if self.equal_var else own_df, effect, math.hypot(*errors))
         simultaneous = partial(_for_all_pairs, k, curve.df, self.confidence_level)
         control_df = curve.df if self.equal_var else second.n - 1
         return replace(
@@ -172,7 +174,9 @@ def anova(
 ) -> AnovaResult:
     """Test whether two or more independent groups share one mean. Welch's test is the default.
 
-    Like the t-test, it assumes that each sample mean is close to normal.
+    Like the t-test, it assumes that each sample mean is close to normal. Welch's approximation
+    fails for many small groups (from 7 groups of 10, or 20 of 16). The p-value is then Alexander
+    and Govern's, the pairs get more cautious degrees of freedom, and the result says so.
 
     Parameters
     ----------
@@ -226,11 +230,20 @@ def anova(
         imbalance = float(((1 - shares) ** 2 / (n - 1)).sum()) / (k**2 - 1)
         statistic = float(weights @ (x - shares @ x) ** 2) / (k - 1) / (1 + 2 * (k - 2) * imbalance)
         df = 1 / (3 * imbalance)
+    pvalue, crowded = float(special.fdtrc(k - 1, df, statistic)), False
+    if not equal_var and k > 6 and k > 0.08 * (n.min() - 1) ** 2:
+        # Each group's own t, as the z with the same tail, and the χ² of those.
+        z = special.ndtri(special.stdtr(n - 1, -np.abs(x - shares @ x) * np.sqrt(weights)))
+        pvalue, crowded = float(special.chdtrc(k - 1, z @ z)), True
+        notes += (
+            "With so many small groups Welch's p-value would be too small, so this one is "
+            "Alexander and Govern's, and each pair takes the df of its smaller group.",
+        )
     return AnovaResult(
         method=("Classical" if equal_var else "Welch's") + " analysis of variance",
         statistic=statistic,
         df=(k - 1, df),
-        pvalue=float(special.fdtrc(k - 1, df, statistic)),
+        pvalue=pvalue,
         ss_between=between * unit * unit,
         ss_within=within * unit * unit,
         eta_squared=between / (between + within),
@@ -239,6 +252,7 @@ def anova(
         confidence_level=level,
         notes=notes,
         _gaps=dict(zip(summaries, gaps.tolist(), strict=True)),
+        _crowded=crowded,
         _pooled_sd=unit * math.sqrt(within / (total - k)),
     )
 

@@ -48,3 +48,9 @@ def test_small_counts_are_exact():
 def test_bad_input_is_explained(counts, split, error, message):
     with pytest.raises(error, match=message):
         ab.sample_ratio(counts, split)
+
+
+@pytest.mark.parametrize("n", [21, 104, 126, 204])
+def test_false_positives_stay_under_six_percent_by_enumeration(n):
+    rejected = [k for k in range(n + 1) if ab.sample_ratio([k, n - k]).pvalue < 0.05]
+    assert stats.binom.pmf(rejected, n, 0.5).sum() < 0.06

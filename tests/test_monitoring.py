@@ -152,3 +152,18 @@ def test_daily_totals_that_happen_to_rise_are_questioned():
         [ab.Summary(1000, 5, 10), ab.Summary(1020, 7, 10)], flat(1000, 1010), planned_n=5000
     )
     assert "cannot be the look before plus new units" in result.notes[0]
+
+
+@methods
+def test_intervals_cover_a_large_gain_in_a_small_arm_of_rare_conversions(method):
+    rng, runs, looks = np.random.default_rng(0), 400, np.arange(1, 11)
+
+    def covers():
+        new, old = (
+            ab.Counts(rng.binomial(n, p, 10).cumsum(), n * looks)
+            for n, p in ((10, 0.08), (90, 0.02))
+        )
+        low, high = ab.monitor(new, old, planned_n=(100, 900), method=method).ci
+        return ((low <= 0.06) & (high >= 0.06)).all()
+
+    assert np.mean([covers() for _ in range(runs)]) > 0.95 - 3 * np.sqrt(0.05 * 0.95 / runs)

@@ -215,3 +215,9 @@ def test_a_wide_normal_prior_is_the_score_tests_twin():
 def test_bad_input_names_the_fix(arguments, options, error, message):
     with pytest.raises(error, match=message):
         ab.proportion_test(*arguments, **options)
+
+
+def test_a_wide_normal_prior_keeps_a_small_arms_uncertainty():
+    result = ab.proportion_test(ab.Counts(20, 200), ab.Counts(100, 100_000), prior=ab.Normal(0, 10))
+    expected = proportion.confint_proportions_2indep(20, 200, 100, 100_000, method="wald")
+    assert result.posterior.interval() == pytest.approx(expected, rel=1e-4)

@@ -167,3 +167,9 @@ def test_the_sign_test_is_a_binomial_test_on_untied_pairs(alternative):
 def test_the_sign_test_needs_an_untied_pair():
     with pytest.raises(ValueError, match="tied in every pair"):
         ab.sign_test([1, 2], [1, 2])
+
+
+@pytest.mark.parametrize("test", [ab.mann_whitney, ab.sign_test, ab.wilcoxon])
+def test_a_prior_centred_on_zero_is_refused_for_a_probability(test):
+    with pytest.raises(ValueError, match=r"0\.5 means no difference"):
+        test([3, 1, 4], [2, 2, 0], prior=ab.Normal(0, 0.05))

@@ -100,3 +100,12 @@ def test_a_bad_group_is_named(function, groups, error, message):
 def test_omitted_values_are_reported(function):
     result = function({"A": [1, 2, 4], "B": [3, 5, None]}, nan_policy="omit")
     assert result.notes == ("Omitted 1 missing value from groups['B'].",)
+
+
+def test_many_small_groups_get_alexander_and_governs_p_value():
+    groups = np.random.default_rng(0).normal(size=(20, 10))
+    result = ab.anova(dict(enumerate(groups)))
+    # SciPy turns each t into a z by a series, which is good to about five digits.
+    assert result.pvalue == pytest.approx(stats.alexandergovern(*groups).pvalue, rel=1e-4)
+    assert result[1, 0].df == 9
+    assert "Alexander" in result.notes[0]
