@@ -357,7 +357,8 @@ show("ranks")
 #   can break a tie.
 # - **Statistics.** `abnotes` and R report the sum of the positive signed ranks, and SciPy's
 #   two-sided test the smaller of the two sums. SciPy's Brunner–Munzel statistic has the opposite
-#   sign to ours. Base R lacks that test.
+#   sign to ours, and its p-value differs where heavy ties leave a small arm few varied values,
+#   because we then pool the variances. Base R lacks that test.
 #
 # ### Quantiles and Bayesian questions
 #
