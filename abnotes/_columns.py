@@ -1,6 +1,8 @@
 """Raw observations, from any array-like, as checked one-dimensional NumPy arrays."""
 
+from array import array
 from collections.abc import Mapping
+from contextlib import suppress
 from decimal import Decimal
 from numbers import Real as RealNumber
 from typing import Any
@@ -15,6 +17,9 @@ _MISSING_TYPES = {"NoneType", "NAType", "MaskedConstant"}
 
 def to_array(sample: Any, name: str, ndim: int = 1) -> Array:
     """The sample as an array of bools, integers or floats, with NaN for each missing value."""
+    if type(sample) is list and sample and type(sample[0]) is float and ndim == 1:
+        with suppress(TypeError, OverflowError):  # faster than NumPy, and it refuses text and None
+            return np.frombuffer(array("d", sample))
     try:
         values = np.asarray(sample)
     except ValueError as error:
@@ -162,19 +167,24 @@ def differences(columns: list[Array], margin: float = 0) -> tuple[Array, Array]:
     gaps = np.subtract(columns[0], columns[1] if len(columns) > 1 else 0, dtype=float)
     if margin:
         gaps -= margin
-    noise = np.full(gaps.size, EPSILON * abs(margin))
-    for values in columns:
-        if not _is_exact(values):
-            size = np.abs(values, dtype=float)
-            noise += np.multiply(size, resolution(values), out=size)
+    parts = [_rounding(values) for values in columns if not _is_exact(values)]
+    noise = parts.pop() if parts else np.zeros(gaps.size)
+    for part in parts + [EPSILON * abs(margin)] * bool(margin):
+        noise += part
     return gaps, noise
+
+
+def _rounding(values: Array) -> Array:
+    size: Array = np.abs(values, dtype=float)
+    size *= resolution(values)
+    return size
 
 
 def _is_exact(values: Array) -> bool:
     """Whether these are whole numbers that their type holds without rounding."""
     if values.dtype.kind != "f":
         return True
-    whole = all((part == np.rint(part)).all() for part in (values[:99], values))
+    whole = values[0] % 1 == 0 and bool((values == np.rint(values)).all())
     return whole and float(np.abs(values).max()) * resolution(values) < 2
 
 

@@ -175,11 +175,11 @@ def _is_binary(sample: Any) -> bool:
 
 def _rates(rates: Beta, higher: bool) -> tuple[Array, Array]:
     a, b = rates.a[:, None], rates.b[:, None]
-    require_separable(np.sort(rates.a)[:2].sum(), np.sort(rates.b)[:2].sum())
+    require_separable(*(sum(sorted(values.tolist())[:2]) for values in (rates.a, rates.b)))
     if rates.mean.mean() > 0.5:  # floats are dense near 0, so work with the rates of failure
         a, b, higher = b, a, not higher
     width = np.sqrt(1 / a + 1 / b)
-    shifts = np.clip(np.minimum(width, 1) * _KNOTS, -7 * width - 25 / a, 7 * width + 25 / b)
+    shifts = np.clip(np.minimum(width, 1) * _KNOTS, -6.3 * width - 25 / a, 6.3 * width + 25 / b)
     x = special.expit(_nodes(np.clip(np.log(a / b) + shifts, -700, 700)))
     return _integrate(beta_cdf(a[..., None], b[..., None], x), x, higher)
 
@@ -207,7 +207,7 @@ def _nodes(knots: Array) -> Array:
 
 
 @cache
-def _panel_rule(order: int = 18) -> tuple[Array, Array]:
+def _panel_rule(order: int = 17) -> tuple[Array, Array]:
     """Gauss nodes on (0, 1), and the matrix that turns F at those nodes into the weights of dF."""
     nodes, weights = legendre.leggauss(order)
     slopes = legendre.legval(nodes, legendre.legder(np.eye(order)))

@@ -1,10 +1,12 @@
 """The cases whose peers are whole workflows: samplers, resamplers, loops and tea-tasting."""
 
+import compileall
 import logging
 import subprocess
 import sys
 from collections.abc import Iterator
 from importlib.util import find_spec
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -147,6 +149,9 @@ def against_tea_tasting() -> Iterator[Case]:
     yield Case(
         "Median difference, 100,000 rows", peer, from_order_statistics, resampled, 200, atol=0.5
     )
+
+    # pip compiles an installed package, such as the peer; a checkout may not be compiled yet.
+    compileall.compile_dir(Path(ab.__file__).parent, quiet=1)
 
     def start(module: str) -> int:
         return subprocess.run([sys.executable, "-c", f"import {module}"], check=True).returncode

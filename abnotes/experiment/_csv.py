@@ -6,9 +6,8 @@ words never enter a query.
 """
 
 import re
-import shutil
 from collections.abc import Iterable, Mapping
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -54,8 +53,10 @@ def read(
             start, stop, delimiter, header = _find_header(
                 connection, scratch, lines, wanted.values()
             )
-            copy.writelines(lines[stop:])
-            shutil.copyfileobj(file, copy, 1 << 20)
+            quoted = False
+            for chunk in chain(lines[stop:], iter(lambda: file.read(1 << 20), "")):
+                copy.write(chunk)
+                quoted |= '"' in chunk
             # An unclosed quote swallows the rest of the file without an error, and this row too.
             copy.write(f"\n{delimiter * len(header)}{_END}\n")
     except (UnicodeError, LookupError) as error:
@@ -84,7 +85,7 @@ def read(
         columns=dict.fromkeys(cells, "varchar"),
         na_values=[_END * 2],  # no cell, so that null means that the row ended early
         null_padding=True,
-        parallel=False,  # padding short rows in parallel fails on a line break inside quotes
+        parallel=not quoted,  # in parallel, padding fails on a line break inside quotes
         hive_partitioning=False,
         **_QUOTES,
     ).project(", ".join(kept)).create("cells")
@@ -122,7 +123,7 @@ def _structure(
         for cell in names
     ]
     return [
-        " and ".join(f"{cell} is null" for cell in filled) + " as blank",
+        f"coalesce({', '.join(filled)}) is null as blank",
         f"{cells[-1]} is not null as long",
         f"coalesce({', '.join(beyond)}) as shifted",
         f"coalesce({', '.join(row_inside)}) as swallowed",
