@@ -199,7 +199,7 @@ class Report(_text.Printable, Mapping[tuple[str, Any], Row]):
 
     @property
     def verdict(self) -> Verdict:
-        """The decision as one word: "ship", "keep", "inconclusive" or "untrusted"."""
+        """The decision in a word, which is "ship", "keep", "inconclusive" or "untrusted"."""
         if self.sample_ratio.mismatch:
             return "untrusted"
         if any(row.outcome == "better" for row in self._open):
