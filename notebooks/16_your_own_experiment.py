@@ -73,7 +73,7 @@ quote(
 # of saying that outsiders did worse. Broockman's own question was subtler, and we take it up in Exercise 1.
 #
 # The line marked "units" checks the arms' sizes against the planned split. We gave none, so `analyze`
-# assumed an even one. The sizes fit that guess, but the package's notes state neither the plan nor
+# assumed an equal split. The sizes fit that guess, but the notes in `causaldata` state neither the plan nor
 # whether anyone was left out of the file.
 #
 # ## A real trial: does a job raise later earnings?
@@ -83,7 +83,8 @@ quote(
 # of it, in the subset used by Rajeev Dehejia and Sadek Wahba.[^nsw]
 #
 # The outcome is earnings in 1978, a `Mean`. Earnings in 1975 serve as a covariate from before the
-# treatment, for the {ref}`CUPED adjustment <linear-models>`.
+# treatment, for the {ref}`CUPED adjustment <linear-models>`. We put the arm in a column called
+# `variant`, which is where `analyze` looks unless we pass `group=`.
 #
 # [^nsw]: LaLonde, R. (1986), "Evaluating the Econometric Evaluations of Training Programs with Experimental Data", *American Economic Review* 76(4), 604–620. Dehejia, R. and Wahba, S. (1999), "Causal Effects in Nonexperimental Studies: Reevaluating the Evaluation of Training Programs", *Journal of the American Statistical Association* 94(448), 1053–1062.
 
@@ -92,11 +93,11 @@ nsw = nsw_mixtape.load_pandas().data.astype({"re75": float, "re78": float})
 nsw["variant"] = nsw.treat.map({0: "control", 1: "job"})
 earnings = {"earnings": ab.Mean("re78", covariate="re75")}
 first_try = ab.analyze(nsw, control="control", metrics=earnings)
-print(first_try.verdict, first_try.sizes)
+print(f"{first_try.verdict}: {first_try.sizes}")
 
 # %% [markdown]
 # The report withholds its verdict, because those sizes are a {ref}`sample ratio mismatch <click-rates>` for
-# an even split. It is tempting to pass the sizes we see as the plan. That would silence the check, since
+# an equal split. It is tempting to pass the sizes we see as the plan. That would silence the check, since
 # any numbers agree with themselves.
 #
 # We do not know the planned split of this trial. We do know where our rows came from: LaLonde's sample is
@@ -144,6 +145,7 @@ assert jobs.sample_ratio.pvalue > 0.05
 assert "outliers" in jobs.notes[0]
 assert none["job"] < none["control"]
 assert rho**2 < 0.01
+assert f"removed {rho**2:.0%} of the variance" in job.notes[-1]
 assert nsw.variant[nsw.re78.idxmax()] == "job"
 quote(
     "own",
@@ -176,6 +178,7 @@ model = ab.linear_model(nsw.re78, columns, robust=True)["job"]
 tail = job.posterior.cdf(0)
 assert np.isclose(tail, job.pvalue / 2, rtol=1e-9)
 assert np.allclose(job.posterior.interval(0.95), job.ci)
+assert min(job.ci[0], model.ci[0]) > 0
 span = "{:,.0f} to {:,.0f}".format
 table(
     ["View", "95% interval (dollars)", "One tail", "Match"],
@@ -221,22 +224,21 @@ appetite = rng.beta(0.6, 5.4, n)  # each user's own chance of a click
 crashes = (arm == "C") & (device == "old phone") & (rng.random(n) < 0.75)
 
 # %% [markdown]
-# Each user makes one or more visits.
+# Each user makes one or more visits. The arm and the device set a visit's load time and its chance
+# of ending in an order.
 
 # %%
 user = np.repeat(np.arange(n), 1 + rng.poisson(1, n))
-in_b, in_c, old = (
-    arm[user] == "B",
-    arm[user] == "C",
-    device[user] == "old phone",
-)
+in_b, in_c = arm[user] == "B", arm[user] == "C"
+old = device[user] == "old phone"
 boost = np.select([in_b, in_c & old, in_c], [1.15, 0.7, 1.25], 1.0)
 ordered = rng.random(user.size) < np.where(old, 0.02, 0.05) * boost
 views = 1 + rng.poisson(7, user.size)
 slowness = np.select([old & in_c, old], [3.6, 1.8], 1.0)
 
 # %% [markdown]
-# The server logs one row for each visit. The analyst gets an export from a tracking script in the users' browsers.
+# The server logs one row for each visit. The analyst gets an export from a tracking script in the users' browsers,
+# and the users we marked are missing from it.
 
 # %%
 server_log = pd.DataFrame(
@@ -254,13 +256,13 @@ server_log = pd.DataFrame(
 export = server_log[~crashes[user]]
 
 # %% [markdown]
-# Here are the first rows of the export.
+# Here are the first rows of the export, in five of its columns.
 
 # %% tags=["remove-cell"]
 assert export.user.head().duplicated().any()
 
 # %%
-print(export.head().to_string(index=False))
+print(export.iloc[:5, :5].to_string(index=False))
 
 # %% [markdown]
 # The shop randomised users, and one user can have several rows. The user is the **unit of randomisation**,
@@ -280,7 +282,7 @@ metrics = {
 }
 plan = {"control": "A", "unit": "user", "metrics": metrics}
 faulty = ab.analyze(export, **plan)
-print(faulty.verdict, faulty.sizes)
+print(f"{faulty.verdict}: {faulty.sizes}")
 
 # %% [markdown]
 # ### Finding the fault
@@ -321,7 +323,7 @@ assert flags == [False, False, True]
 
 # %%
 silenced = ab.analyze(export, **plan, split=faulty.sizes)
-print(silenced.verdict, silenced.winner)
+print(f"{silenced.verdict} {silenced.winner}")
 
 # %% [markdown]
 # ### Mending it
@@ -348,19 +350,24 @@ assert report["load time", "C"].outcome == "worse"
 assert faulty["load time", "C"].lift < 0
 quote(
     "own",
-    slow=f"{report['load time', 'C'].lift:+.1%}",
-    slow_faulty=f"{faulty['load time', 'C'].lift:+.1%}",
-    c=f"{report['conversion', 'C'].lift:+.1%}",
-    c_faulty=f"{faulty['conversion', 'C'].lift:+.1%}",
+    slow=f"{report['load time', 'C'].lift:.1%}",
+    slow_faulty=f"{-faulty['load time', 'C'].lift:.1%}",
+    c=f"{report['conversion', 'C'].lift:.1%}",
+    c_faulty=f"{faulty['conversion', 'C'].lift:.1%}",
     b=f"{report['conversion', 'B'].lift:.0%}",
+    b_low=f"{report['conversion', 'B'].lift_ci[0]:.0%}",
+    b_high=f"{report['conversion', 'B'].lift_ci[1]:.0%}",
     click_low=f"{-report['click rate', 'B'].lift_ci[0]:.1%}",
 )
 
 # %% [markdown]
-# The fault had changed the decision. In the export, C's load time was {glue:text}`own.slow_faulty` against
-# A's, and its conversion {glue:text}`own.c_faulty`. In {numref}`fig-own-forest` they are
-# {glue:text}`own.slow` and {glue:text}`own.c`. The shop should ship B, for a lift in conversion of about
-# {glue:text}`own.b`, and test C again once it works on old phones.
+# The fault would have changed the decision. In the export, C seemed to cut the load time by
+# {glue:text}`own.slow_faulty` and to raise conversion by {glue:text}`own.c_faulty`. With every user counted
+# ({numref}`fig-own-forest`), it adds {glue:text}`own.slow` to the load time and raises conversion by
+# {glue:text}`own.c`.
+#
+# **Decision.** Ship B, for a lift in conversion of about {glue:text}`own.b`, plausibly
+# {glue:text}`own.b_low` to {glue:text}`own.b_high`. Test C again once it works on old phones.
 #
 # Passing the guardrails is easily misread as doing no harm. B's click rate could still be
 # {glue:text}`own.click_low` lower than A's, and a small experiment passes almost any guardrail. If a
@@ -427,8 +434,8 @@ quote(
 )
 
 # %% [markdown]
-# The first standard error is the one the report used, and {numref}`fig-own-delta` confirms it by drawing A's users
-# 2,000 times with replacement. It is {glue:text}`own.wider` times the second. A test that counted views would
+# The report used the first standard error, which is {glue:text}`own.wider` times the second.
+# {numref}`fig-own-delta` confirms it by resampling A's users 2,000 times. A test that counted views would
 # find a difference between identical pages about {glue:text}`own.naive` of the time.
 #
 # ### Holm's correction
@@ -479,16 +486,16 @@ table(
 # whichever standard error is larger. With equal arms the two are the same, so nothing is lost.
 #
 # We simulate both traps with 1,800 users in A, 200 in B and no difference in means. In the first, 5% of users
-# spend a lognormal amount. In the second the data are normal, and B's standard deviation is twice A's.
+# spend a lognormal amount whose logarithm has a standard deviation of 1.5. In the second the data are normal, and B's standard deviation is twice A's.
 
 # %% tags=["hide-input"] mystnb={"figure": {"name": "fig-own-errors", "caption": "Each standard error fails badly in one of the two simulated traps. The larger of the two keeps false findings at 5% or below in both."}, "image": {"alt": "Two panels of three horizontal bars, with a dashed line at 5 per cent. On skewed revenue Welch's bar is far past the line. With unequal spreads the pooled bar is. The bar for the larger error is almost zero in the first and ends at the line in the second."}}
 RUNS = 20_000
 
 
-def skewed_arm(size):
-    run = np.repeat(np.arange(RUNS), rng.binomial(size, 0.05, RUNS))
+def skewed_arm(size, runs=RUNS):
+    run = np.repeat(np.arange(runs), rng.binomial(size, 0.05, runs))
     spend = rng.lognormal(np.log(10), 1.5, run.size)
-    total, squares = (np.bincount(run, spend**k, RUNS) for k in (1, 2))
+    total, squares = (np.bincount(run, spend**k, runs) for k in (1, 2))
     variance = (squares - total**2 / size) / (size - 1)
     return ab.Summary(size, total / size, np.sqrt(variance))
 
@@ -498,6 +505,16 @@ def normal_arm(size, sd):
     return ab.Summary(size, rng.normal(0, sd / np.sqrt(size), RUNS), spread)
 
 
+def three_tests(b, a):
+    welch, pooled = ab.t_test(b, a), ab.t_test(b, a, equal_var=True)
+    larger = np.maximum(welch.standard_error, pooled.standard_error)
+    return {
+        "Welch": welch.pvalue,
+        "pooled": pooled.pvalue,
+        "the larger": 2 * stats.t.sf(abs(welch.effect) / larger, welch.df),
+    }
+
+
 traps = {
     "Skewed revenue": (skewed_arm(200), skewed_arm(1_800)),
     "B varies more": (normal_arm(200, 2), normal_arm(1_800, 1)),
@@ -505,16 +522,10 @@ traps = {
 alarms = {}
 fig, axes = plt.subplots(2, figsize=(6.4, 4), sharex=True)
 for ax, (trap, (b, a)) in zip(axes, traps.items(), strict=True):
-    welch, pooled = ab.t_test(b, a), ab.t_test(b, a, equal_var=True)
-    larger = np.maximum(welch.standard_error, pooled.standard_error)
-    pvalues = {
-        "Welch": welch.pvalue,
-        "pooled": pooled.pvalue,
-        "the larger": 2 * stats.t.sf(abs(welch.effect) / larger, welch.df),
-    }
+    pvalues = three_tests(b, a)
     for name, p in pvalues.items():
         alarms[trap, name] = [
-            np.mean((p < 0.05) & (welch.effect * s > 0)) for s in (-1, 1)
+            np.mean((p < 0.05) & ((b.mean - a.mean) * s > 0)) for s in (-1, 1)
         ]
     worse, better = np.array([alarms[trap, name] for name in pvalues]).T
     ax.barh(
@@ -552,32 +563,63 @@ assert all(sum(alarms[trap, "the larger"]) < 0.05 + 3 * mc for trap in traps)
 assert sum(alarms["Skewed revenue", "Welch"]) > 0.15
 assert sum(alarms["B varies more", "pooled"]) > 0.15
 assert sum(alarms["Skewed revenue", "the larger"]) < 0.01
-
-
-def finds_doubling(b, a):
-    b = ab.Summary(b.n, 2 * b.mean, 2 * b.sd)
-    tests = [ab.t_test(b, a, equal_var=pool) for pool in (False, True)]
-    se = np.maximum(*(test.standard_error for test in tests))
-    return np.mean(stats.t.sf(tests[0].effect / se, tests[0].df) < 0.025)
-
-
-uneven = finds_doubling(*traps["Skewed revenue"])
-even = finds_doubling(skewed_arm(1_000), skewed_arm(1_000))
-assert even > 5 * uneven
 quote(
     "own",
     skewed=f"{sum(alarms['Skewed revenue', 'the larger']):.2%}",
     spread=f"{sum(alarms['B varies more', 'the larger']):.1%}",
     mc=f"{100 * mc:.2f}",
-    uneven=f"{uneven:.1%}",
-    even=f"{even:.0%}",
 )
 
 # %% [markdown]
 # In {numref}`fig-own-errors` the larger error gives {glue:text}`own.skewed` and {glue:text}`own.spread` false
 # findings (Monte Carlo error at most {glue:text}`own.mc` percentage points). The first is far below 5%, and such
-# caution costs power. If B doubled every user's spend, the report would detect it in only
-# {glue:text}`own.uneven` of these small experiments. Splitting the same users evenly raises that to {glue:text}`own.even`.
+# caution costs power. To measure the cost, we double or halve every amount in B's skewed revenue, and count
+# the experiments in which each standard error finds the change, in the right direction.
+
+# %% tags=["hide-input"]
+FEW_RUNS = 2_000
+power, lines = {}, []
+for n_b, n_a in (200, 1_800), (1_000, 1_000), (2_000, 18_000):
+    same, a = skewed_arm(n_b, FEW_RUNS), skewed_arm(n_a, FEW_RUNS)
+    for change, factor in ("doubled", 2), ("halved", 0.5):
+        b = ab.Summary(n_b, factor * same.mean, factor * same.sd)
+        right_way = (b.mean > a.mean) == (factor > 1)
+        shares = {
+            name: np.mean((p < 0.05) & right_way)
+            for name, p in three_tests(b, a).items()
+        }
+        power[n_b, change] = shares
+        cells = (f"{share:.1%}" for share in shares.values())
+        lines.append([f"{n_b:,}/{n_a:,}", change, *cells])
+table(["Users, B/A", "B's spend", "Welch", "Pooled", "Larger"], lines)
+
+# %% tags=["remove-cell"]
+for change, best in ("doubled", "pooled"), ("halved", "Welch"):
+    small, even, big = (power[size, change] for size in (200, 1_000, 2_000))
+    assert small["the larger"] < 0.02
+    assert min(small[best], even["the larger"]) > 0.2
+    assert np.ptp(list(even.values())) < 0.005
+    assert 0.2 < big["the larger"] < big[best] - 0.15
+assert alarms["Skewed revenue", "pooled"][1] > 2 * 0.025
+assert alarms["Skewed revenue", "Welch"][0] > 2 * 0.025
+quote(
+    "own",
+    uneven=f"{power[200, 'doubled']['the larger']:.1%}",
+    pooled=f"{power[200, 'doubled']['pooled']:.1%}",
+    halved=f"{power[200, 'halved']['the larger']:.1%}",
+    welch=f"{power[200, 'halved']['Welch']:.1%}",
+    power_mc=f"{100 * np.sqrt(0.25 / FEW_RUNS):.1f}",
+)
+
+# %% [markdown]
+# With 200 users against 1,800, the report is almost blind. It finds the doubling in {glue:text}`own.uneven` of
+# experiments, where the pooled test finds it in {glue:text}`own.pooled`. It finds the halving in
+# {glue:text}`own.halved`, where Welch's finds it in {glue:text}`own.welch` (Monte Carlo error at most
+# {glue:text}`own.power_mc` points). Each of those tests owes part of its lead to its false findings, which lean the same way.
+#
+# So on skewed revenue with a small arm, "unclear" says very little, and a revenue guardrail can let a large loss
+# through. Ten times the users still leave the report well behind the better test. Split evenly if you can: the three
+# columns then agree, and the same 2,000 users give the report many times the power.
 #
 # ## The memo
 #
@@ -619,7 +661,7 @@ arms = {
     for arm, n, k, mean, sd in totals
 }
 from_sql = ab.analyze(arms, control="A")
-print(from_sql.verdict, from_sql.winner)
+print(f"{from_sql.verdict} {from_sql.winner}")
 
 # %% tags=["remove-cell"]
 for name, row in from_sql.items():
@@ -642,6 +684,7 @@ assert from_sql.winner == "C"
 # | Stray spaces or capitals in headers and arm labels | match them anyway |
 # | An encoding other than UTF-8 | need `encoding=`, such as `"cp1252"` |
 # | Text in a column of numbers | stop, and name the column and the value |
+# | A row of totals, a row with too many cells or an unclosed quote | stop, and say what is wrong |
 # | Missing outcomes, such as `NA` | stop, until you choose `nan_policy="zero"` or `"omit"` |
 # | One unit in two arms | stop, if you passed `unit=` |
 #
@@ -668,7 +711,7 @@ OUTCOME = "ordered"  # the primary metric: a column of 0 and 1
 AMOUNT = "revenue"  # a guardrail: a column of numbers
 
 # %% [markdown]
-# The second runs as it is, and saves the memo beside your file. It expects an even split, so add `split=` if you planned another.
+# The second runs as it is, and saves the memo beside your file. It expects an equal split, so add `split=` if you planned another.
 
 # %%
 from pathlib import Path
@@ -696,8 +739,9 @@ scratch.cleanup()
 # - Fix the unit, the split, the primary metric and the guardrails before you see the data, and pass them to `analyze`.
 # - A sample ratio mismatch withholds the verdict. Look for the missing units group by group, and never copy the
 #   observed sizes into `split=`.
-# - Ratios get their standard errors from the delta method, means and ratios use the larger of two standard errors, and Holm's
-#   correction covers all the rows.
+# - Ratios get their standard errors from the delta method, and Holm's correction covers all the rows.
+# - Means and ratios use the larger of two standard errors. That costs nothing with equal arms, and can cost
+#   nearly all the power when one arm is small and the data are skewed.
 # - "Ship" means significantly better on the primary metric and significantly worse on none. Whether the gain is worth
 #   its cost, and whether the harms still possible are bearable, is for you to judge.
 #
@@ -771,7 +815,7 @@ assert school.pvalue < 0.01
 # %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
 newer = ab.analyze(export[export.device != "old phone"], **plan)
 print(f"sample ratio p = {newer.sample_ratio.pvalue:.2f}")
-print(newer.verdict, newer.winner)
+print(f"{newer.verdict} {newer.winner}")
 assert not newer.sample_ratio.mismatch
 assert newer.winner == "C"
 
@@ -797,6 +841,7 @@ buyers, everyone = (
 for name, r in [("orders only", buyers), ("all users", everyone)]:
     print(f"{name}: lift {r.rows[0].lift:+.1%}, {r.verdict}")
 assert buyers.verdict == "untrusted"
+assert buyers.rows[0].outcome == "unclear"
 assert everyone.winner == "B"
 assert np.allclose(everyone.rows[0].ci, report["revenue", "B"].ci)
 
