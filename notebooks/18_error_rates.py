@@ -14,17 +14,20 @@
 # data whose truth we know, with two-sided tests at the 5% level and 95% confidence intervals.
 #
 # - **False positives** are the experiments with $p < 0.05$ when there is no effect.
-# - **Power** is the share with $p < 0.05$ when there is one.
+# - **Power** is the share with $p < 0.05$ when there is one. Where false positives are too many, they
+#   flatter the power too.
 # - **Coverage** is the share of intervals that hold the true effect, again when there is one.
 #   Runs in which a method gives no interval are left out.
 #
 # All three are percentages. A figure after ± is the Monte Carlo standard error, the noise that comes
-# from running only so many experiments. A figure without one is a sum over all possible counts, and
+# from running only so many experiments (±0.0 means under 0.05). A figure without one is a sum over all possible counts, and
 # has no such noise. Sizes are written treatment/control, so 10/90 is 10 users in B and 90 in A.
 #
 # With at least 10 per group and its assumptions met, a method should have at most 6% false positives
-# and at least 93% coverage. The code checks each such cell, allowing two Monte Carlo errors. Two
-# things miss: Wilson's interval at some rates, and the optional robust errors when a few rows decide the slope.
+# and at least 93% coverage. The code checks each such cell, allowing two Monte Carlo errors, so a
+# figure just past a limit may carry no mark. Two such cells miss: Wilson's interval for one rate, and
+# the optional robust errors when a few rows decide the slope. Intervals also dip under 93% when an arm
+# expects only a few successes, and groups of under 10 have misses of their own.
 #
 # | Mark | Meaning |
 # |:--|:--|
@@ -137,8 +140,8 @@ table(
 )
 
 # %% [markdown]
-# The bookkeeping below is shared by all the tables. Each design is run 10,000 times where a method
-# takes batches, and 500 to 2,000 times where it does not, unless a close call needs more.
+# The bookkeeping below is shared by all the tables. Most designs are run 10,000 times where a method
+# takes batches, and 500 to 2,000 times where it does not.
 
 # %% tags=["hide-input"]
 Rate = namedtuple("Rate", "value error")
@@ -266,12 +269,16 @@ report(
 # %% tags=["remove-cell"]
 for name in "Ratings 10/90", "Revenue 100/900", "Rare 100/900", "Normal 3/27":
     assert found["welch", name, "false"].value > 0.06
-quote("errors", welch_revenue=percent("welch", "Revenue 100/900", "false"))
+quote(
+    "errors",
+    welch_revenue=percent("welch", "Revenue 100/900", "false"),
+    welch_rare=percent("welch", "Rare 100/900", "false"),
+)
 
 # %% [markdown]
 # Unequal variances do no harm, but an arm of three is too small even for normal data. Skewed data in
 # unequal arms do the most damage: {glue:text}`errors.welch_revenue` false positives on revenue, and
-# about as many on rare conversions. Use `analyze` for {ref}`revenue <skewed-revenue>` and `proportion_test`
+# {glue:text}`errors.welch_rare` on rare conversions. Use `analyze` for {ref}`revenue <skewed-revenue>` and `proportion_test`
 # for {ref}`conversions <click-rates>`.
 #
 # ### The rows of `analyze`
@@ -304,11 +311,49 @@ for name, d in DESIGNS.items():
 report(rows)
 
 # %% tags=["remove-cell"]
-assert found["analyze", "Revenue 100/900", "false"].value < 0.05
+for name in "Ratings 10/90", "Revenue 100/900", "Rare 100/900":
+    assert found["analyze", name, "false"].value < 0.05
+cost = [found[m, "Ratings 10/90", "power"].value for m in ("analyze", "welch")]
+assert cost[0] < cost[1] - 0.2
+
+
+def of_ones(k, n):
+    return ab.Summary(n, k / n, np.sqrt(k * (n - k) / n / (n - 1)))
+
+
+# The last row's coverage, as a sum over the counts in both arms.
+in_b, in_a = np.arange(28), np.arange(1, 45)
+limits = np.transpose(
+    [
+        [
+            cautious_t_test(of_ones(i, 100), of_ones(j, 900), 0.95, None).ci
+            for i in in_b.tolist()
+        ]
+        for j in in_a.tolist()
+    ]
+)
+at_8, at_4 = (
+    stats.binom.pmf(in_b, 100, rate)
+    @ holds(limits, rate - 0.02)
+    @ stats.binom.pmf(in_a, 900, 0.02)
+    for rate in (0.08, 0.04)
+)
+assert at_4 < 0.93 < at_8
+quote(
+    "errors",
+    cautious=percent("analyze", "Ratings 10/90", "power"),
+    bold=percent("welch", "Ratings 10/90", "power"),
+    at_8=f"{at_8:.1%}",
+    at_4=f"{at_4:.1%}",
+)
 
 # %% [markdown]
-# The excess of false positives on skewed data is gone. Coverage on the last row is at the limit, and
-# falls below it when a small arm expects only a few non-zero values. Declare conversions as a `Rate`.
+# The excess of false positives on skewed data is gone, at a price in power when the arms are unequal.
+# On ratings at 10/90 the power is {glue:text}`errors.cautious`, against Welch's {glue:text}`errors.bold`, and
+# on very skewed revenue {ref}`almost none may be left <own-experiment>`.
+#
+# Coverage on the last row is at the limit. Summed over the possible counts it is {glue:text}`errors.at_8`, and
+# it falls to {glue:text}`errors.at_4` if B's rate rises only to 4%. Declare conversions as a `Rate`.
 #
 # The next table runs `analyze` itself on a dataframe.
 # The covariate for CUPED correlates 0.7 with a normal outcome, whose mean rises by a quarter of its
@@ -414,8 +459,8 @@ assert found["t", "Paired, revenue 100", "false"].value < 0.06
 assert found["z", "z, no σ, normal 10/10", "false"].value > 0.06
 
 # %% [markdown]
-# Skew hurts one sample much more than pairs, because the difference of two like values is symmetric.
-# When σ is estimated, {ref}`use the t-test <scores>`.
+# Skew hurts one sample much more than pairs, because the difference of two values drawn from one
+# distribution is symmetric. When σ is estimated, {ref}`use the t-test <scores-t-or-z>`.
 #
 # ### Linear models and Cohen's d
 #
@@ -490,7 +535,7 @@ report(rows)
 # ### Many arms
 #
 # `anova` is Welch's, followed by Games–Howell comparisons of the pairs. False positives and power are
-# those of the F test, and the effect raises the first arm's mean by one sd. Coverage is the chance
+# those of the overall test, and the effect raises the first arm's mean by one sd. Coverage is the chance
 # that the intervals of *all* the pairs hold together.
 
 
@@ -521,8 +566,8 @@ def welch_anova(means, variances, n):
 
 rows = []
 for name, laws, sizes, runs in (
-    ("Normal, 3 of 10", [normal()] * 3, [10] * 3, BATCH),
-    ("Normal, 20 of 10", [normal()] * 20, [10] * 20, 2 * BATCH),
+    ("Normal, 3 arms of 10", [normal()] * 3, [10] * 3, BATCH),
+    ("Normal, 20 arms of 10", [normal()] * 20, [10] * 20, 2 * BATCH),
     ("Wide 10/10/80", [normal(sd=3), normal(), normal()], [10, 10, 80], BATCH),
     ("Revenue 100/100/800", [revenue(0.1)] * 3, [100, 100, 800], BATCH),
 ):
@@ -552,7 +597,7 @@ assert found["anova", "Revenue 100/100/800", "false"].value > 0.1
 
 # %% [markdown]
 # Twenty arms of ten are too many for Welch's approximation, so there `anova` switches to Alexander
-# and Govern's p-value and to wider intervals. If the arms share one
+# and Govern's p-value and to wider intervals. If the arms are normal with one
 # variance, {ref}`the classical analysis <many-variants>` with `equal_var=True` is exact. For skewed
 # data in unequal arms, {ref}`compare each arm with the control <own-experiment>` using `analyze`.
 #
@@ -630,7 +675,7 @@ quote(
 )
 
 # %% [markdown]
-# The deepest dip is to {glue:text}`errors.dip`, and more trials only move it closer to zero. With 10
+# The deepest dip is to {glue:text}`errors.dip`, and more trials only move it to a lower rate. With 10
 # trials, coverage also falls as low as {glue:text}`errors.ripple` between rates of 20% and 80%. These
 # dips miss the 93% limit, as the table's second row does before rounding. With a handful of successes, decide by {ref}`the exact p-value <chi2-test>`.
 #
@@ -669,8 +714,13 @@ for m, n, old, new in (
     )
 report(rows, "Sizes")
 
+# %% tags=["remove-cell"]
+for i in 0, 1, 2, 4, 6:  # the rows that Fisher's test mostly decides
+    assert found["two rates", rows[i][0], "false"].value < 0.03
+
 # %% [markdown]
-# Fisher's test keeps well under 5%, at some cost in power. The intervals for a difference and a lift
+# The rows well under 5% are those with few users or few successes, where Fisher's test takes over. Its
+# caution costs some power. The intervals for a difference and a lift
 # have dips like Wilson's when an arm expects fewer than about three successes, or failures.
 #
 # The next table has `chi2_test` on three arms, and `sample_ratio` on two. For the arms, the effect
@@ -849,6 +899,11 @@ for name, d in DESIGNS.items():
     rows.append(row("quantile", name, rates, small=is_small(d)))
 report(rows)
 
+# %% tags=["remove-cell"]
+assert all(found["quantile", r[0], "false"].value < 0.05 for r in rows)
+a, _, better = raw["Normal 3/27"]
+assert np.isinf(ab.quantile_test(better[0], a[0]).ci).all()
+
 # %% [markdown]
 # It is cautious, most of all with ties and small arms, and pays for that in power. Three values cannot
 # bound a median, so that row's interval is the whole line.
@@ -951,16 +1006,21 @@ report(monitors["group_sequential"])
 for name, *_ in monitors["anytime"]:
     key = name, "power"
     assert found["group_sequential", *key].value > found["anytime", *key].value
+for name in "Ratings 10/90", "Revenue 100/900", "Rare 100/900":
+    assert found["anytime", name, "power"].value < 0.1
 
 # %% [markdown]
-# Both keep false winners rare in every row. Pass conversions as `Counts`, as the last row does. An
+# Both keep false winners rare in every row. Like `analyze`, they pay for that on skewed data in unequal
+# arms, where the anytime-valid monitor has almost no power at these sizes.
+#
+# Pass conversions as `Counts`, as the last row does. An
 # early look at a small arm with hardly any successes understates its variance, and `monitor` widens
 # the interval for that only if it knows that the metric is a rate.
 #
 # ## The gap between the twins
 #
-# Each test's twin is its posterior probability that the effect exceeds the null value, under the default prior.
-# The table gives the mean distance between that and one minus the one-sided p-value, in percentage
+# A test's {ref}`twin <t-test>` is its posterior under the default prior. The table gives the mean distance
+# between the twin's probability that the effect exceeds the null value and one minus the one-sided p-value, in percentage
 # points, by the size of each group. There is no true effect, and the data are normal, or conversions
 # at 30%.
 
@@ -1013,7 +1073,7 @@ widest = sorted(list(twins)[6:], key=lambda name: distance[name, 10])[-4:]
 assert set(widest) == {"One rate", "Two rates", "Sign", "Median"}
 
 # %% [markdown]
-# Every gap shrinks as the groups grow. It is widest for the tests that count, because an exact p-value
+# Every gap shrinks as the groups grow. In small groups it is widest for the tests of rates, signs and medians, because an exact p-value
 # includes the whole probability of the count that was seen. The rows of `analyze` for means, and
 # robust linear models, use the test's own t distribution as their posterior, so they have no gap by
 # construction.
