@@ -46,9 +46,9 @@ lint: $(READY)
 # The last two steps copy the welcome figure for the README.
 notebooks: $(READY)
 	$(BIN)/jupytext --sync $(CHAPTERS)
-	$(BIN)/jupyter nbconvert --to notebook --execute --inplace \
-		--ExecutePreprocessor.coalesce_streams=True --ExecutePreprocessor.record_timing=False \
-		$(CHAPTERS:.py=.ipynb)
+	$(BIN)/jupyter nbconvert --to notebook --inplace --execute \
+		--ExecutePreprocessor.record_timing=False $(CHAPTERS:.py=.ipynb)
+	$(BIN)/jupyter nbconvert --to notebook --inplace --coalesce-streams $(CHAPTERS:.py=.ipynb)
 	touch $(CHAPTERS)
 	$(BIN)/python -W ignore -m nbconvert --log-level=ERROR --to markdown \
 		--output-dir _build/readme notebooks/00_welcome.ipynb

@@ -35,6 +35,7 @@ sphinx:
     autodoc_typehints: none
     autodoc_member_order: bysource
     napoleon_custom_sections: [[Attributes, params_style]]
+    napoleon_attr_annotations: false
     napoleon_use_rtype: false
     napoleon_use_param: false
     html_theme_options:

@@ -1,5 +1,6 @@
 """Raw observations, from any array-like, as checked one-dimensional NumPy arrays."""
 
+import re
 from array import array
 from collections.abc import Mapping
 from contextlib import suppress
@@ -12,6 +13,9 @@ import numpy as np
 from abnotes._checks import NanPolicy, show
 from abnotes._numeric import EPSILON, Array
 
+# A label that marks a row or column of totals. It is for both Python's and DuckDB's patterns.
+TOTAL = r"(?i)\s*((sub-?|grand )total.*|(totals?|summe|gesamt|итого|合计)(:| .{1,2}| control)?)\s*"
+_TOTAL_WORDS = {"all", "average", "mean", "overall", "sum"}  # too common to look for in any cell
 _MISSING_TYPES = {"NoneType", "NAType", "MaskedConstant"}
 
 
@@ -58,7 +62,8 @@ def _from_objects(values: Array, name: str) -> Array:
         )
     if missing:
         items = [np.nan if type(item) in missing else item for item in items]
-    return np.array(items, dtype=float).reshape(values.shape)
+    single = kinds - missing == {np.float32}  # its rounding error matters for ties
+    return np.array(items, dtype=np.float32 if single else float).reshape(values.shape)
 
 
 def complete_rows(columns: Mapping[str, Array], nan_policy: NanPolicy) -> tuple[list[Array], int]:
@@ -121,11 +126,22 @@ def resolution(values: Array) -> float:
     return max(float(np.finfo(values.dtype).eps), EPSILON) if values.dtype.kind == "f" else EPSILON
 
 
+def is_total(label: object) -> bool:
+    """Whether the label of an arm, a row or a column says that it is a total."""
+    return bool(re.fullmatch(TOTAL, str(label))) or str(label).strip().lower() in _TOTAL_WORDS
+
+
 def require_size(name: str, size: Any, least: int, unit: str = "observation") -> None:
     """Raise if a group, or any group in a batch, is too small."""
     smallest = int(size.min()) if isinstance(size, np.ndarray) else size
     if smallest < least:
         raise ValueError(f"{name} has {plural(smallest, unit)}; at least {least} needed.")
+
+
+def require_single(name: str, value: Any) -> None:
+    """Raise if this value belongs to a batch of experiments."""
+    if isinstance(value, np.ndarray):
+        raise TypeError(f"{name} is a batch of experiments; pass one experiment at a time.")
 
 
 def omission_notes(omitted: Mapping[str, int], unit: str = "missing value") -> tuple[str, ...]:
@@ -146,6 +162,12 @@ def two_samples(
     second, lost_second = observations(control, "control", nan_policy)
     require_size("treatment", first.size, 2)
     require_size("control", second.size, 2)
+    if {first.dtype.name, second.dtype.name} == {"float32", "float64"}:
+        # 0.1 is another number in each type, so ties show only at the coarser precision.
+        limit = np.finfo(np.float32).max
+        first, second = (
+            values.clip(-limit, limit).astype(np.float32) for values in (first, second)
+        )
     return first, second, omission_notes({"treatment": lost_first, "control": lost_second})
 
 
@@ -169,6 +191,8 @@ def differences(columns: list[Array], margin: float = 0) -> tuple[Array, Array]:
         gaps -= margin
     parts = [_rounding(values) for values in columns if not _is_exact(values)]
     noise = parts.pop() if parts else np.zeros(gaps.size)
+    if len(columns) == 1:  # ready differences carry the rounding of larger numbers, now unknown
+        noise *= 1024 if resolution(columns[0]) == EPSILON else 16
     for part in parts + [EPSILON * abs(margin)] * bool(margin):
         noise += part
     return gaps, noise

@@ -10,6 +10,8 @@ from abnotes._checks import Alternative
 from abnotes._numeric import Array
 from abnotes.distributions import Beta
 
+DRAWS = 19_999  # for a Monte Carlo p-value
+
 
 def binomial_at_least(successes: int, trials: int, rate: float) -> float:
     """P(X ≥ successes) for a binomial X."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from abnotes._columns import resolution
 from abnotes._numeric import EPSILON, Array
 
 _COLLINEAR = 1e-10  # a column is collinear if no more than this share of it is its own
@@ -38,7 +39,8 @@ class LeastSquares:
         means += rest
         lengths = np.array([linalg.norm(column, check_finite=False) for column in columns])
         # What rounding alone could leave of each column, as a share of its length.
-        noise = EPSILON * np.abs(means) * math.sqrt(n) / np.where(lengths > 0, lengths, np.nan)
+        sizes = np.hypot(means * math.sqrt(n), lengths) / np.where(lengths > 0, lengths, np.nan)
+        noise = sizes * [resolution(column) for column in (*design, outcome)]
         for name, share in zip([*names[1:], None], noise, strict=True):
             if not share < 1:
                 raise ValueError(

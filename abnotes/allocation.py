@@ -16,7 +16,6 @@ __all__ = ["SampleRatioResult", "sample_ratio"]
 
 MISMATCH = 0.001  # strict, because every experiment is checked and most are sound
 _SMOOTH = 100  # below this expected size, χ² on two arms can exceed 6% false positives
-_DRAWS = 19_999
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -118,7 +117,7 @@ def sample_ratio(
         pvalue = _exact.binomial(int(observed[0]), total, float(shares[0]), "two-sided")
     else:
         name += " (Monte Carlo)"
-        draws = np.random.default_rng(0).multinomial(total, shares, _DRAWS)
+        draws = np.random.default_rng(0).multinomial(total, shares, _exact.DRAWS)
         pvalue = _exact.monte_carlo(statistic, pearson(draws))
     return SampleRatioResult(
         method=name,

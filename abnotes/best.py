@@ -142,6 +142,7 @@ def prob_best(
         for name, sample in samples.items():
             label = f"groups[{_checks.show(name)}]"
             arms[name], omitted[label] = to_counts(sample, label, nan_policy)
+            _columns.require_single(label, arms[name].rate)
         notes, named = _columns.omission_notes(omitted), f"{prior or 'uniform'} on each rate"
         cells = np.array([(arm.successes, arm.failures) for arm in arms.values()], dtype=float)
         chances, losses = _rates((prior or UNIFORM).update(*cells.T), higher_is_better)
@@ -180,8 +181,12 @@ def _rates(rates: Beta, higher: bool) -> tuple[Array, Array]:
         a, b, higher = b, a, not higher
     width = np.sqrt(1 / a + 1 / b)
     shifts = np.clip(np.minimum(width, 1) * _KNOTS, -6.3 * width - 25 / a, 6.3 * width + 25 / b)
-    x = special.expit(_nodes(np.clip(np.log(a / b) + shifts, -700, 700)))
-    return _integrate(beta_cdf(a[..., None], b[..., None], x), x, higher)
+    z = _nodes(np.clip(np.log(a / b) + shifts, -700, 700))
+    x, a, b = special.expit(z), a[..., None], b[..., None]
+    cdf = beta_cdf(a, b, x)
+    if z[-1, -1] > 15:  # x has rounded towards 1, where a prior with a pole has real mass
+        cdf = np.where(z > 0, 1 - beta_cdf(b, a, special.expit(-z)), cdf)
+    return _integrate(cdf, x, higher)
 
 
 def _means(df: Array, means: Array, errors: Array, higher: bool) -> tuple[Array, Array]:

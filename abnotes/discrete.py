@@ -24,6 +24,7 @@ class DiscreteDifference(Distribution):
     x_mass: Array
     y: Array
     y_mass: Array
+    noise: float = 0.0  # a difference this close to a value counts as equal to it
 
     @cached_property
     def mean(self) -> float:
@@ -44,7 +45,7 @@ class DiscreteDifference(Distribution):
 
     @cached_property
     def _negated(self) -> "DiscreteDifference":
-        return DiscreteDifference(self.y, self.y_mass, self.x, self.x_mass)
+        return DiscreteDifference(self.y, self.y_mass, self.x, self.x_mass, self.noise)
 
     @cached_property
     def _mass_below(self) -> Array:
@@ -52,6 +53,7 @@ class DiscreteDifference(Distribution):
 
     def _below(self, x: Real, side: Any) -> Real:
         def total(point: float) -> float:
+            point += self.noise if side == "right" else -self.noise
             return min(
                 float(self._mass_below[self.x.searchsorted(self.y + point, side)] @ self.y_mass), 1
             )

@@ -74,7 +74,7 @@ def quantile_test(
     check_prior(prior)
     left, right, notes = _columns.two_samples(treatment, control, nan_policy)
     first, second = _Quantile.of(left, q), _Quantile.of(right, q)
-    effect = first.estimate - second.estimate
+    effect = _on_null(first.estimate - second.estimate, null, first, second)
 
     greater, less = _pvalue(first, second, effect - null), _pvalue(second, first, null - effect)
     width = _reach(first, second, 0.025) + _reach(second, first, 0.025)
@@ -82,7 +82,7 @@ def quantile_test(
     posterior: Any = partial(_bootstrap_posterior, first, second, q, null)
     if error is None:
         posterior = None
-        needed = math.ceil(math.log(0.025) / math.log(max(q, 1 - q)))
+        needed = math.ceil(math.log(0.025) / math.log1p(-min(q, 1 - q)))
         notes += (
             f"Bounding this quantile takes {needed:,} values in each arm. With fewer, the 95% "
             "interval is unbounded and there is no posterior.",
@@ -152,6 +152,11 @@ class _Quantile:
         return cls(ordered, estimate, noise, limits(mass, estimate - between), above)
 
 
+def _on_null(value: float, null: float, first: _Quantile, second: _Quantile) -> float:
+    """The null, if the value is within rounding error of it, and otherwise the value."""
+    return null if abs(value - null) <= first.noise + second.noise else value
+
+
 def _reach(first: _Quantile, second: _Quantile, tail: Real) -> Real:
     """How far the lower limit of ``first − second`` lies below its estimate."""
     return np.hypot(first.below.at(tail), second.above.at(tail))
@@ -179,8 +184,7 @@ def _interval(
 ) -> Interval:
     effect, tail = first.estimate - second.estimate, _tails.tail(level, alternative)
     ends = effect - _reach(first, second, tail), effect + _reach(second, first, tail)
-    # As in the p-value, a limit within rounding error of the null is on it.
-    low, high = (null if abs(end - null) <= first.noise + second.noise else end for end in ends)
+    low, high = (_on_null(end, null, first, second) for end in ends)
     return _tails.sided(low, high, alternative)
 
 
@@ -215,5 +219,9 @@ def _bootstrap_posterior(first: _Quantile, second: _Quantile, q: float, null: fl
     for arm in (first, second):
         start, mass = _exact.binomial_masses(arm.ordered.size - 1, q)
         likely = mass > 1e-18
-        arms += [arm.ordered[start : start + mass.size][likely], mass[likely]]
-    return Posterior(DiscreteDifference(*arms), null, "Bayesian bootstrap")
+        arms.append((arm.ordered[start : start + mass.size][likely], mass[likely]))
+    return Posterior(
+        DiscreteDifference(*arms[0], *arms[1], first.noise + second.noise),
+        null,
+        "Bayesian bootstrap",
+    )

@@ -17,7 +17,6 @@ from abnotes.samples import Counts
 
 __all__ = ["TableResult", "chi2_test"]
 
-_DRAWS = 19_999
 _FEWEST_DRAWS = 999
 _CELL_BUDGET = 20_000_000  # cells of random tables, which is about a second's work
 
@@ -168,6 +167,7 @@ def chi2_test(table: ArrayLike | Mapping[Any, Counts], *, method: Method = "auto
 def _read(table: Any) -> tuple[Array, tuple[Any, ...], tuple[Any, ...]]:
     """The checked counts as floats, with the labels of their rows and columns."""
     rows, columns = getattr(table, "index", None), getattr(table, "columns", None)
+    columns = getattr(table, "column_names", columns)
     if isinstance(table, Mapping):
         if not all(isinstance(arm, Counts) for arm in table.values()):
             raise TypeError("table must map each name to Counts(successes, trials), or be rows.")
@@ -188,9 +188,10 @@ def _read(table: Any) -> tuple[Array, tuple[Any, ...], tuple[Any, ...]]:
         filled = lines.any(axis=1)
         if not filled.all():
             raise ValueError(
-                f"table's {kind} {labels[filled.argmin()]!r} is all zeros; leave it out."
+                f"table's {kind} {labels[filled.argmin()]!r} is all zeros, so has nothing to test; "
+                "leave it out, or for two rates use proportion_test."
             )
-        if str(labels[-1]).strip().lower() in ("all", "total", "sum") and _ends_in_totals(lines):
+        if _columns.is_total(labels[-1]) and _ends_in_totals(lines):
             raise ValueError(f"table's {kind} {labels[-1]!r} holds totals; leave it out.")
     if min(observed.shape) > 2 and _ends_in_totals(observed) and _ends_in_totals(observed.T):
         raise ValueError("table's last row and last column hold totals; leave them out.")
@@ -208,11 +209,12 @@ def _monte_carlo(statistic: float, row_totals: Array, column_totals: Array) -> t
     # One canonical order, so that shuffling or transposing the table draws the same tables.
     rows, columns = sorted(sorted(t.astype(int).tolist()) for t in (row_totals, column_totals))
     expected = np.outer(rows, np.divide(columns, sum(rows)))
-    draws = min(_DRAWS, _CELL_BUDGET // expected.size)
-    if draws < _FEWEST_DRAWS:
+    draws = min(_exact.DRAWS, _CELL_BUDGET // expected.size)
+    if draws < _FEWEST_DRAWS or sum(rows) >= 2**31:  # SciPy's sampler counts in 32 bits
         raise ValueError(
-            f"table has {expected.size:,} cells, too many to simulate, and counts too small for "
-            "the χ² approximation; merge rare categories, or pass method='asymptotic'."
+            f"table has {sum(rows):,} units in {expected.size:,} cells, too many to simulate, and "
+            "counts too small for the χ² approximation; "
+            "merge rare categories, or pass method='asymptotic'."
         )
     draw = stats.random_table(rows, columns, seed=np.random.default_rng(0)).rvs
     batches = (draw(size=min(1000, draws - done)) for done in range(0, draws, 1000))

@@ -265,8 +265,7 @@ def summarise_groups(
     for name, sample in groups.items():
         label = f"groups[{_checks.show(name)}]"
         summaries[name], omitted[label] = to_summary(sample, label, nan_policy)
-        if isinstance(summaries[name].mean, np.ndarray):
-            raise TypeError(f"{label} is a batch of experiments; pass one experiment at a time.")
+        _columns.require_single(label, summaries[name].mean)
         if vary:
             require_variance(summaries[name].sd, f"{label} has")
     return summaries, _columns.omission_notes(omitted)

@@ -74,3 +74,8 @@ def test_metrics_and_priors_must_fit():
         ab.prob_best({"A": ab.Counts(1, 9), "B": [2.5, 7]})
     with pytest.raises(TypeError, match="rates only"):
         ab.prob_best({"A": [1, 9], "B": [2.5, 7]}, prior=ab.Beta(1, 1))
+
+
+def test_arms_at_both_ends_under_a_prior_with_poles():
+    arms = dict(enumerate([ab.Counts(0, 10)] * 3 + [ab.Counts(10, 10)] * 2))
+    assert ab.prob_best(arms, prior=ab.Beta(0.1, 0.1))[4] == pytest.approx(0.5, abs=1e-7)

@@ -63,6 +63,7 @@ def test_incomplete_rows_are_omitted_on_request():
     [
         (Y, {"untreated": 1 - X["treated"]}, r"'untreated'\] is collinear with 'treated' \("),
         (Y, {"mix": X["age"] - X["before"] + 1e9}, r"'mix'\] is collinear with 'before', 'age'"),
+        (Y, {"days": np.float32(X["age"] * 365.25)}, r"'days'\] is collinear with 'age'"),
         (Y, {"site": [0.1] * 40}, r"'site'\] is constant"),
         (Y, {"short": Y[1:]}, r"y has 40 values and predictors\['short'\] has 39"),
         (Y, {"gaps": [None, *Y[1:]]}, r"predictors\['gaps'\] has 1 missing value"),

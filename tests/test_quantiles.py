@@ -98,3 +98,11 @@ def test_a_median_buried_in_zeros_says_so():
 def test_a_percentile_is_not_a_quantile():
     with pytest.raises(ValueError, match=r"q=95 .* pass 0.95"):
         ab.quantile_test(B, A, q=95)
+
+
+def test_rounding_is_no_effect():
+    tenths = np.tile([1, 2, 3, 4, 5], 60)
+    expected = ab.quantile_test(tenths + 1, tenths, null=1).posterior.prob_greater
+    result = ab.quantile_test(tenths / 10 + 0.1, tenths / 10, null=0.1)
+    assert result.posterior.prob_greater == pytest.approx(expected)
+    assert ab.mann_whitney(np.float32(tenths / 10), tenths / 10).pvalue == 1

@@ -89,3 +89,10 @@ def test_a_few_wins_in_a_row_are_not_certainty():
 def test_an_exact_test_that_would_be_slow_is_refused():
     with pytest.raises(ValueError, match="too slow for 1,001 pairs"):
         ab.wilcoxon(np.arange(1, 1002), method="exact")
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_ties_survive_subtracting_beforehand_and_missing_values(dtype):
+    new, old = np.array([[0.4, 0.6, 0.9, 0.5, 1.3, 0.8], [0.3, 0.7, 0.8, 0.3, 1.0, 0.4]], dtype)
+    assert ab.wilcoxon(new - old).pvalue == 8 / 64
+    assert ab.wilcoxon([*new, None], [*old, None], nan_policy="omit").pvalue == 8 / 64

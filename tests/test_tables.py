@@ -72,6 +72,8 @@ def test_small_integer_types_do_not_overflow():
         ([[1, 0], [3, 0]], "column 1 is all zeros"),
         ([[1, 2, 3], [4, 5, 9], [5, 7, 12]], "hold totals"),
         (pd.DataFrame([[1, 2], [4, 5], [5, 7]], index=["A", "B", "Total"]), "'Total' holds totals"),
+        (pd.DataFrame({"n": [3, 5], "y": [7, 5], "Grand Total": [10, 10]}), "holds totals"),
+        ([[2e9, 2e9, 1], [2e9, 2e9, 2]], "8,000,000,003 units in 6 cells, too many"),
         (np.ones((200, 200)), "40,000 cells, too many to simulate"),
     ],
 )

@@ -14,17 +14,18 @@ from typing import Any
 import duckdb
 
 from abnotes._checks import show
-from abnotes._columns import plural
+from abnotes._columns import TOTAL, plural
 from abnotes.experiment import _csv_numbers, _names
 
 _TITLE_LINES = 100
 _QUOTES: dict[str, Any] = {"quotechar": '"', "escapechar": '"', "comment": "", "skiprows": 0}
 _END = "end-of-file-7c1f"
-_TOTAL = r"(?i)\s*((grand |sub-?)?totals?|summe|gesamt)\b[ :\w]{0,20}"
 
 _FAULTS = {
     "shifted": "has a row with more cells than the header, ending in {}; put quotes around any "
     "value that contains the delimiter",
+    "short": "has a row with fewer cells than the header, starting with {}; give every row all of "
+    "its delimiters, or remove it if it is a note",
     "swallowed": "has a quoted cell with whole rows inside it, {}; remove the stray quotes",
     "total": "has a row {}, a total; remove that row",
 }
@@ -67,7 +68,9 @@ def read(
 
     cells = [f"c{i}" for i in range(len(header) + 1)]  # with one to spare
     source = {new: cells[_position(name, header)] for new, name in wanted.items()}
-    kept = _structure(cells, header, delimiter, source, first_number=next(iter(numbers)))
+    kept = _structure(
+        cells, header, delimiter, source, spaced=f"{delimiter} " in lines[start], quoted=quoted
+    )
     kept.append(f"trim({source['arm']}) as arm")
     if "unit" in labels:
         kept.append(f"{_csv_numbers.unless_missing(source['unit'])} as unit")
@@ -89,12 +92,11 @@ def read(
         hive_partitioning=False,
         **_QUOTES,
     ).project(", ".join(kept)).create("cells")
-    table, blanks = _checked_rows(connection.table("cells"), path.name)
+    table, found = _checked_rows(connection.table("cells"), path.name)
 
     notes = [f"Skipped {plural(start, 'line')} above the header."] if start else []
-    notes += [f"Skipped {plural(blanks, 'blank row')}."] if blanks else []
-    values = [*labels, *_csv_numbers.final_values(table, numbers, decimal)]
-    return table.project(", ".join(values)), tuple(notes)
+    values, assumed = _csv_numbers.final_values(table, numbers, decimal)
+    return table.project(", ".join([*labels, *values])), (*notes, *found, *assumed)
 
 
 def _structure(
@@ -102,37 +104,41 @@ def _structure(
     header: list[str],
     delimiter: str,
     source: Mapping[str, str],
-    first_number: str,
+    *,
+    spaced: bool,
+    quoted: bool,
 ) -> list[str]:
-    """SQL for what can be wrong with a row as a whole."""
-    filled = [f"nullif(trim({cell}), '')" for cell in cells]
-    beyond = filled[max(i for i, name in enumerate(header) if name) + 1 :]
-    # A line inside a cell that has the header's width, and a number where one belongs.
-    mark = re.escape(delimiter)
-    shape = [
-        r"[-+ .,\d]+" if cell == source[first_number] else rf"[^{mark}\n]*" for cell in cells[:-1]
-    ]
-    line = rf"'\n{mark.join(shape)}(\n|$)'"
-    row_inside = [
-        f"case when contains({cell}, chr(10)) and regexp_matches({cell}, {line}) then {cell} end"
-        for cell in cells[:-1]
-    ]
-    names = {cells[0], source.get("unit", cells[0])} - {source["arm"]}
+    """SQL for what can be wrong with a row as a whole. ``spaced``: a space follows delimiters."""
+    last = max(i for i, name in enumerate(header) if name)
+    beyond = ", ".join(f"nullif(trim({cell}), '')" for cell in cells[last + 1 :])
+    every, mark = ", ".join(cells), f"chr({ord(delimiter)})"
+    blank = f"case when trim({source['arm']}) != '' then false else trim(concat({every})) = '' end"
+
+    # Between two stray quotes lie whole rows: so many delimiters to each line break. In prose, a
+    # space follows a comma.
+    def times(text: str) -> str:
+        return f"(length(x) - length(replace(x, {text}, '')))"
+
+    rows = f"contains(x, chr(10)) and {times(mark)} = {len(header) - 1} * {times('chr(10)')}"
+    rows += f" and not contains(x, {mark} || ' ')" * (not spaced)
+    found = f"list_filter([{every}], lambda x: {rows})[1]"
+    swallowed = f"if(contains(concat({every}), chr(10)), {found}, null)"
     totals = [
-        f"if({cell} >= 'A' and regexp_full_match({cell}, '{_TOTAL}'), {cell}, null)"
-        for cell in names
+        f"if({cell} >= 'A' and regexp_full_match({cell}, '{TOTAL}'), {cell}, null)"
+        for cell in {cells[0], source.get("unit", cells[0])} - {source["arm"]}
     ]
     return [
-        f"coalesce({', '.join(filled)}) is null as blank",
+        f"{blank} as blank",
         f"{cells[-1]} is not null as long",
-        f"coalesce({', '.join(beyond)}) as shifted",
-        f"coalesce({', '.join(row_inside)}) as swallowed",
+        f"coalesce({beyond}) as shifted",
+        f"if({cells[last]} is null, c0, null) as short",
+        f"{swallowed if quoted else 'null'} as swallowed",
         f"coalesce({', '.join([*totals, 'null::varchar'])}) as total",
     ]
 
 
-def _checked_rows(table: Any, name: str) -> tuple[Any, int]:
-    """The rows that hold data, and how many were blank. Raises if any is damaged."""
+def _checked_rows(table: Any, name: str) -> tuple[Any, list[str]]:
+    """The rows that hold data, with notes on the rest. Raises if any is damaged."""
     if not table.filter(f"shifted = '{_END}'").fetchall():
         raise ValueError(
             f"{name} has a quote that is never closed, and so hides the rows after it."
@@ -143,14 +149,18 @@ def _checked_rows(table: Any, name: str) -> tuple[Any, int]:
         "count(*) filter (not blank)",
         "count(*) filter (long and not blank)",
     ]
-    survey = table.aggregate(", ".join([*counts, *(f"min({fault})" for fault in _FAULTS)]))
+    survey = table.aggregate(
+        ", ".join([*counts, *(f"min({fault}) filter (not blank)" for fault in _FAULTS)])
+    )
     blanks, rows, long, *examples = survey.fetchall()[0]
     for complaint, example in zip(_FAULTS.values(), examples, strict=True):
         if example is not None:
             raise ValueError(f"{name} {complaint.format(show(example))}.")
     if 0 < long < rows:  # if every row is long, each merely ends in the delimiter
         raise ValueError(f"{name} {_FAULTS['shifted'].format('an empty one')}.")
-    return table.filter("not blank"), blanks
+    notes = [f"Skipped {plural(blanks, 'blank row')}."] if blanks else []
+    notes += ["Every row ends in one delimiter more than the header does."] if long else []
+    return table.filter("not blank"), notes
 
 
 def _find_header(

@@ -1,7 +1,7 @@
 """Numbers as people write them in a CSV file, as SQL: decimal commas, thousands, TRUE and NA.
 
 Most cells are plain numbers. Only the others keep their text, in a column named ``*_text``, for a
-closer look that settles each column's decimal mark or finds a value to complain about.
+closer look that settles the file's decimal mark or finds a value to complain about.
 """
 
 from collections.abc import Mapping
@@ -21,19 +21,26 @@ def first_look(cell: str, name: str, *, doubt_points: bool) -> list[str]:
     return [f"{plain} as {name}", f"case when {doubt} then nullif({cell}, '') end as {name}_text"]
 
 
-def final_values(table: Any, headers: Mapping[str, str], decimal: str | None) -> list[str]:
-    """Each number column's value. ``headers`` has the file's name for each, for errors."""
+def final_values(
+    table: Any, headers: Mapping[str, str], decimal: str | None
+) -> tuple[list[str], list[str]]:
+    """Each number column's value, and a note if their decimal mark had to be inferred.
+
+    ``headers`` has the file's name for each column, for errors.
+    """
     counts = table.aggregate(", ".join(f"count({name}_text)" for name in headers)).fetchall()[0]
     doubtful = {name for name, count in zip(headers, counts, strict=True) if count}
     if not doubtful and decimal != ",":
-        return list(headers)
-    examples = {name: _examples(table, name, closely=name in doubtful) for name in headers}
-    return [
+        return list(headers), []
+    examples = {headers[name]: _examples(table, name, closely=name in doubtful) for name in headers}
+    mark, notes = _decimal_mark(examples, decimal)
+    values = [
         f"if({name}_text is null, {name}, {_parsed(f'{name}_text', mark)}) as {name}"
         if name in doubtful
         else name
-        for name, mark in _decimal_marks(examples, headers, decimal).items()
+        for name in headers
     ]
+    return values, notes
 
 
 def unless_missing(cell: str) -> str:
@@ -79,35 +86,29 @@ def _examples(table: Any, column: str, *, closely: bool) -> list[Any]:
     return [wrong, point or plain_point, comma, either]
 
 
-def _decimal_marks(
-    examples: Mapping[str, list[Any]], headers: Mapping[str, str], decimal: str | None
-) -> dict[str, str]:
-    """Each column's decimal mark: as the caller says, or else as the column or the file shows."""
-    shown = {
-        new: {mark: value for mark, value in zip(_MARKS, found[1:3], strict=True) if value}
-        for new, found in examples.items()
-    }
-    in_file = {mark for marks in shown.values() for mark in marks}
-    chosen = {}
-    for new, (text, _, _, either) in examples.items():
-        column = f"Column {headers[new]!r} holds"
+def _decimal_mark(examples: Mapping[str, list[Any]], decimal: str | None) -> tuple[str, list[str]]:
+    """The file's one decimal mark: as the caller says, or else as its numbers show."""
+    shown = {decimal: f"decimal={decimal!r} was passed"} if decimal else {}
+    for column, (text, point, comma, _) in examples.items():
         if text is not None:
             raise ValueError(
-                f"{column} {show(text)}, which is not a number. Correct it, leave the cell empty, "
-                "or remove the row if it is a total or a repeated header."
+                f"Column {column!r} holds {show(text)}, which is not a number. Correct it, leave "
+                "the cell empty, or remove the row if it is a total or a repeated header."
             )
-        marks = {decimal} if decimal else set(shown[new]) or in_file
-        if len({*marks, *shown[new]}) > 1 and shown[new]:
-            cases = " and ".join(
-                f"{show(value)} with {_MARKS[mark]}" for mark, value in shown[new].items()
-            )
+        for mark, value in zip(_MARKS, (point, comma), strict=True):
+            if value:
+                shown.setdefault(mark, f"column {column!r} holds {show(value)} with {_MARKS[mark]}")
+    if len(shown) > 1:
+        raise ValueError(f"The file must use one decimal mark, but {' and '.join(shown.values())}.")
+    mark = next(iter(shown), ".")
+    for column, (*_, either) in examples.items():
+        if either is not None and not shown:
             raise ValueError(
-                f"{column} {cases}{f', but decimal={decimal!r}' * bool(decimal)}; use one mark."
+                f"Column {column!r} holds {show(either)}, whose mark could be for decimals or for "
+                "thousands; pass decimal='.' or decimal=','."
             )
-        if either is not None and len(marks) != 1:
-            raise ValueError(
-                f"{column} {show(either)}, whose mark could be for decimals or for thousands; "
-                "pass decimal='.' or decimal=','."
-            )
-        chosen[new] = marks.pop() if len(marks) == 1 else "."
-    return chosen
+        if either is not None and not decimal:
+            return mark, [
+                f"Read numbers like {show(either)} with {_MARKS[mark]}, as the others show."
+            ]
+    return mark, []

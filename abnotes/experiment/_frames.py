@@ -65,6 +65,9 @@ def opened(
             with suppress(duckdb.InvalidInputException):
                 connection.execute("set enable_progress_bar = false")
             if path.suffix.lower() in (".parquet", ".pq"):
+                # A Parquet file's minimum and maximum leave NaN out, and DuckDB would conclude
+                # from them that there is none.
+                connection.execute("set disabled_optimizers = 'statistics_propagation'")
                 pattern = glob.escape(str(path.resolve()))
                 table = connection.read_parquet(pattern, hive_partitioning=False)
                 yield _select(table, labels, numbers), ()
@@ -115,6 +118,8 @@ def _select(data: Any, labels: Mapping[str, str], numbers: Mapping[str, str]) ->
 
 
 def _to_polars(column: nw.Series[Any], *, number: bool) -> Any:
+    if column.dtype == nw.Decimal:  # Polars cannot hold the widest of these
+        column = column.cast(nw.Float64 if number else nw.String)
     try:
         return column.to_polars()
     except (TypeError, ValueError, OverflowError):  # a pandas column of mixed Python objects

@@ -6,11 +6,10 @@ from numbers import Real
 from typing import Any
 
 from abnotes._checks import show
+from abnotes._columns import is_total
 
 MOST_ARMS = 100
 _NO_ARM = {"na", "n/a", "#n/a", "nan", "null"}  # "none" is a fair name for a control
-_TOTALS = {"total", "totals", "grand total", "subtotal", "sum", "average", "mean", "all"}
-_TOTALS |= {"overall", "summe", "gesamt", "итого", "合计", "总计"}
 
 
 def key(name: Any) -> str:
@@ -19,7 +18,8 @@ def key(name: Any) -> str:
         return ""
     if isinstance(name, Real) and not isinstance(name, bool) and name % 1 == 0:
         return str(int(name))  # type: ignore[call-overload]
-    return " ".join(str(name).split()).casefold()
+    text = " ".join(str(name).split()).casefold()
+    return text[:-2] if text.endswith(".0") and text[:-2].isdecimal() else text
 
 
 def find(wanted: Any, names: Iterable[Any], kind: str) -> Any:
@@ -80,18 +80,14 @@ def arms(
                 "Remove them if they are totals, notes or units outside the experiment"
                 + (f"; if {labels[0]!r} is an arm, name it in split=." if name else ".")
             )
-        if (
-            count <= 2
-            and name not in named
-            and (name.rstrip(":") in _TOTALS or "total" in name.split())
-        ):
+        if count <= 2 and name not in named and (is_total(name) or "total" in name.split()):
             raise ValueError(
                 f"group={group!r} has a row {show(labels[0])}, a total; remove that row."
             )
 
     def tidy(label: Any) -> Any:
-        if isinstance(label, str) and isinstance(control, int) and label.strip().isdecimal():
-            return int(label)  # a file holds text, but the caller thinks of the arms as numbers
+        if isinstance(label, str) and isinstance(control, int) and key(label).isdecimal():
+            return int(key(label))  # a file holds text, but the caller numbers the arms
         return " ".join(label.split()) if isinstance(label, str) else label
 
     found = {named.get(name, tidy(labels[0])): labels for name, labels in spellings.items()}

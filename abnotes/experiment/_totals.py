@@ -235,7 +235,8 @@ def _audit(
                 if not math.isfinite(sums[f"{term}{i}_sum"] + sums.get(f"{term}{term}{i}_sum", 0)):
                     raise ValueError(
                         f"Column {column!r} holds an infinite value, or one too large to square; "
-                        "look for a division by zero."
+                        "look for a division by zero. (A NaN looks like this too, in a DuckDB "
+                        "relation read from Parquet without can_have_nan=true.)"
                     )
         gaps = {arm: int(sums.get(f"y{i}_gaps_sum", 0)) for arm, sums in totals.items()}
         used = {arm: int(sums[f"y{i}_n"]) for arm, sums in totals.items()}

@@ -9,6 +9,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from pyarrow import parquet
 
 import abnotes as ab
 
@@ -50,7 +51,10 @@ def nullable(frame):
 def engine(request, tmp_path):
     def saved(frame, suffix):
         path = tmp_path / f"it's [a] test*.{suffix}"
-        getattr(frame, f"to_{suffix}")(path, index=False)
+        if suffix == "csv":
+            frame.to_csv(path, index=False)
+        else:
+            parquet.write_table(arrow(frame), path)
         return path
 
     return {
@@ -127,3 +131,8 @@ def test_bad_columns_are_named(engine, shop, numbers):
         numbers(engine(shop.assign(latency=shop.latency / shop.converted)))
     with pytest.raises(ValueError, match="'user' has more than 100 different values"):
         numbers(engine(shop), group="user")
+
+
+def test_a_unit_that_is_not_a_number_is_missing(engine, shop, numbers):
+    with pytest.raises(ValueError, match="unit='user' is missing in 2 of the rows"):
+        numbers(engine(shop.assign(user=shop.user.where(~shop.user.isin([0, 3])))), unit="user")

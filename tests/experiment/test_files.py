@@ -40,6 +40,8 @@ SAVED = {
     "comma in a name": lambda f: csv(
         f.rename(columns={"user": "a, b, c, d, e, f, g, h, i"}), sep=";"
     ),
+    "a customer called Total": lambda f: csv(f.assign(user=["Total Energies", *f.user[1:]])),
+    "prose with commas": lambda f: csv(f.assign(comment="a, b, c, d, e,\nf, g, h, i")),
     "wrapped header": lambda f: csv(f.rename(columns={"user": "user\nid"})),
     "rows end in the delimiter": lambda f: csv(f).replace("\n", ",\n").replace(",\n", "\n", 1),
     "index column": lambda f: f.to_csv(),
@@ -93,10 +95,11 @@ def test_skipped_lines_and_merged_labels_are_reported(shop, metrics, file):
         ("9,A,0,12 €,1,1,1,1", "Column 'revenue' holds '12 €', which is not a number. Correct it"),
         (
             '9,A,0,"12,5",1,1,1,1',
-            "'revenue' holds .* with a decimal point and '12,5' with a decimal comma",
+            "with a decimal point and .*'12,5' with a decimal comma",
         ),
         ("9,A,0,12,5,1,1,1,1", "more cells than the header"),
-        ("9,A,0", "'revenue' is missing for 1 unit"),
+        ("9,A,0", "fewer cells than the header, starting with '9'"),
+        ('"big,A,TRUE,,1,1,1,1\ntv 15",A,0,1,1,1,1,1', "whole rows inside it"),
         ("user,variant,converted,revenue,before,clicks,views,latency", "repeated header"),
     ],
 )
@@ -108,7 +111,7 @@ def test_a_damaged_row_is_named(shop, numbers, file, row, message):
 @pytest.mark.parametrize("row", ["9,A,0,12,5,1,1,1,1", '9,"A,0,1,1,1,1,1', "9,A,0,x,1,1,1,1"])
 def test_damage_far_down_a_long_file_is_not_skipped(shop, numbers, file, row):
     body = csv(pd.concat([shop] * 30))
-    with pytest.raises(ValueError, match=r"more cells|never closed|not a number"):
+    with pytest.raises(ValueError, match=r"more cells|fewer cells|never closed|not a number"):
         numbers(file(body + row + "\n" + csv(shop[:5], header=False)))
 
 
