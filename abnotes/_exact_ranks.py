@@ -4,6 +4,7 @@ Midranks are whole or half numbers, so the counting is done on twice the ranks.
 """
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -29,9 +30,16 @@ def u_tails(tie_sizes: Array, m: int, u: float) -> tuple[float, float]:
     if tie_sizes[-1] > tie_sizes[0]:  # put the larger end group first
         return u_tails(tie_sizes[::-1], m, m * n - u)[::-1]
 
+    doubled_u, mass = _u_distribution(tuple(tie_sizes.tolist()), m)
+    return float(mass[doubled_u <= 2 * u].sum()), float(mass[doubled_u >= 2 * u].sum())
+
+
+@lru_cache(maxsize=8)  # in a simulation without ties, every sample has the same distribution
+def _u_distribution(tie_sizes: tuple[int, ...], m: int) -> tuple[Array, Array]:
+    """The values that twice U can take, not all distinct, and their probabilities."""
     # The lowest group, often a heap of zeros, is handled by formula. For the other values,
     # ways[k, s] counts the choices of k whose doubled ranks, among themselves, sum to s units.
-    heap, groups = int(tie_sizes[0]), tie_sizes[1:]
+    heap, groups = tie_sizes[0], np.array(tie_sizes[1:], dtype=int)
     ranks = np.repeat(doubled_midranks(groups), groups)
     unit = int(np.gcd.reduce(ranks, initial=2))  # without ties every doubled rank is even
     ranks //= unit
@@ -48,10 +56,8 @@ def u_tails(tie_sizes: Array, m: int, u: float) -> tuple[float, float]:
     k = np.arange(max(m - heap, 0), most + 1)
     log_ways = np.concatenate(([0], np.cumsum(np.log((m - k[:-1]) / (heap - m + k[:-1] + 1)))))
     mass = ways[k[0] :] * np.exp(log_ways - log_ways.max())[:, None]
-    needed = round(2 * u) + m * (m + 1) - (m - k) * (heap + 1) - 2 * heap * k
-    beyond = unit * np.arange(ways.shape[1]) - needed[:, None]
-    total = mass.sum()
-    return float(mass[beyond <= 0].sum() / total), float(mass[beyond >= 0].sum() / total)
+    base = (m - k) * (heap + 1) + 2 * heap * k - m * (m + 1)
+    return base[:, None] + unit * np.arange(ways.shape[1]), mass / mass.sum()
 
 
 def signed_rank_tails(tie_sizes: Array, w: float) -> tuple[float, float]:
