@@ -19,7 +19,6 @@
 # or ten ranking models.
 
 # %%
-
 import matplotlib.pyplot as plt
 import numpy as np
 from scipy import interpolate, stats
