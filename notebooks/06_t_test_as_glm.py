@@ -806,7 +806,7 @@ quote(
 # diagram for any number of columns, sample the model in PyMC, and check it against
 # `ab.linear_model`. What happens to the uncertainty about the groups' difference?
 
-# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution", "image": {"alt": "A plate diagram with two overlapping boxes, one for people i and one for columns j. The input x i j lies in both. It and beta j point to mu i, and mu i and sigma point to the shaded node y i."}}
+# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution", "figure": {"name": "fig-glm-multiple", "caption": "Multiple regression adds a second plate, over the columns of the design matrix."}, "image": {"alt": "A plate diagram with two overlapping boxes, one for people i and one for columns j. The input x i j lies in both. It and beta j point to mu i, and mu i and sigma point to the shaded node y i."}}
 import daft
 
 rng = np.random.default_rng(61)
@@ -871,7 +871,7 @@ plt.show()
 # posterior from our draws, and compare with `uniform.eta_squared`. The credible interval excludes
 # zero. Does that show that the groups differ?
 
-# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution", "image": {"alt": "A histogram of eta squared, highest at zero and falling steeply, with a thin tail beyond 0.08. Dots for the exact probabilities sit at the tops of the bars."}}
+# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution", "figure": {"name": "fig-glm-eta", "caption": "The posterior of \u03b7\u00b2 piles up at zero, and PyMC's draws match the exact probabilities."}, "image": {"alt": "A histogram of eta squared, highest at zero and falling steeply, with a thin tail beyond 0.08. Dots for the exact probabilities sit at the tops of the bars."}}
 explained = draws["beta1"] ** 2 * x.var()
 eta2 = explained / (explained + draws["sigma"] ** 2)
 share = uniform.eta_squared
