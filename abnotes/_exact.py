@@ -71,7 +71,7 @@ def fisher(x1: int, n1: int, x2: int, n2: int, alternative: Alternative) -> floa
     reach = _reach(expected * (n2 / n) * (1 - total / n))
     low = max(0, total - n2, int(expected - reach))
     k = np.arange(low, min(total, n1, int(expected + reach)), dtype=float)
-    mass = _masses((n1 - k) * (total - k) / ((k + 1) * (n2 - total + k + 1)))
+    mass = from_ratios((n1 - k) * (total - k) / ((k + 1) * (n2 - total + k + 1)))
     seen = x1 - low
     at_most, at_least = mass[: max(seen + 1, 0)].sum(), mass[max(seen, 0) :].sum()
     return float(_tails.from_tails(at_most, at_least, alternative))
@@ -82,7 +82,7 @@ def binomial_masses(trials: int, rate: float) -> tuple[int, Array]:
     expected, reach = trials * rate, _reach(trials * rate * (1 - rate))
     low = max(0, int(expected - reach))
     k = np.arange(low, min(trials, int(expected + reach)), dtype=float)
-    return low, _masses((trials - k) / (k + 1) * (rate / (1 - rate)))
+    return low, from_ratios((trials - k) / (k + 1) * (rate / (1 - rate)))
 
 
 def _reach(variance: float) -> float:
@@ -90,7 +90,7 @@ def _reach(variance: float) -> float:
     return 40 * math.sqrt(variance) + 500
 
 
-def _masses(ratios: Array) -> Array:
+def from_ratios(ratios: Array) -> Array:
     """A distribution, from the ratio of each probability to the one before."""
     log_mass = np.zeros(ratios.size + 1)
     np.cumsum(np.log(ratios), out=log_mass[1:])

@@ -8,6 +8,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from abnotes._exact import from_ratios
 from abnotes._numeric import Array
 
 
@@ -54,8 +55,7 @@ def _u_distribution(tie_sizes: tuple[int, ...], m: int) -> tuple[Array, Array]:
 
     # The remaining m − k come from the heap, in C(heap, m − k) ways.
     k = np.arange(max(m - heap, 0), most + 1)
-    log_ways = np.concatenate(([0], np.cumsum(np.log((m - k[:-1]) / (heap - m + k[:-1] + 1)))))
-    mass = ways[k[0] :] * np.exp(log_ways - log_ways.max())[:, None]
+    mass = ways[k[0] :] * from_ratios((m - k[:-1]) / (heap - m + k[:-1] + 1))[:, None]
     base = (m - k) * (heap + 1) + 2 * heap * k - m * (m + 1)
     return base[:, None] + unit * np.arange(ways.shape[1]), mass / mass.sum()
 

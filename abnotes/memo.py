@@ -121,7 +121,7 @@ def _row(row: Row, *, trusted: bool) -> str:
     name += "<br><small>adjusted by CUPED</small>" * any("CUPED" in note for note in row.notes)
     if row.ci is None:
         return f'<tr><th>{name}</th><td colspan="8">{row.outcome}</td></tr>\n'
-    cells = {column: escape(text) for column, text in row._cells().items()}
+    cells = {column: escape(text) for column, text in row._cells.items()}
     effect = f"{cells['effect']}<br><small>{cells['interval']}</small>"
     lift = f"{cells['lift']}<br><small>{cells['lift interval']}</small>" if "lift" in cells else "–"
     values = [

@@ -167,8 +167,8 @@ def monitor(
     progress = (first.n + second.n) / sum(plan)
     bound = boundary(method, first.n, second.n, plan, 1 - level)
     notes = _notes(method, repeats, progress, bound) + _doubts(first, second)
-    effect, z = first.mean - second.mean, cautious_z(first, second)
-    reach = _reach(first, second, bound)
+    effect, tests = first.mean - second.mean, _both_tests(first, second)
+    z, reach = _weaker_z(effect, tests), _reach(tests, bound)
     ci = effect - reach, effect + reach
     if isinstance(arms[0], Counts) and isinstance(arms[1], Counts):
         ci = _for_rates(arms[0], arms[1], bound, *ci)
@@ -215,18 +215,19 @@ def _both_tests(first: Summary, second: Summary) -> list[tuple[Array, Real]]:
 
 def cautious_z(first: Summary, second: Summary) -> Array:
     """The weaker of Welch's t and the pooled t, each as the z with the same tail area."""
-    effect = first.mean - second.mean
-    tails = [special.stdtr(df, -np.abs(effect) / error) for error, df in _both_tests(first, second)]
+    return _weaker_z(first.mean - second.mean, _both_tests(first, second))
+
+
+def _weaker_z(effect: Real, tests: list[tuple[Array, Real]]) -> Array:
+    tails = [special.stdtr(df, -np.abs(effect) / error) for error, df in tests]
     tail = np.nan_to_num(np.maximum(*tails), nan=0.5)
     return np.copysign(special.ndtri(tail), effect)  # type: ignore[no-any-return]
 
 
-def _reach(first: Summary, second: Summary, bound: Array) -> Array:
+def _reach(tests: list[tuple[Array, Real]], bound: Array) -> Array:
     """Half the width of the interval of effects for which ``cautious_z`` is within the bound."""
     tail = special.ndtr(-bound)
-    reaches = [
-        error * np.abs(special.stdtrit(df, tail)) for error, df in _both_tests(first, second)
-    ]
+    reaches = [error * np.abs(special.stdtrit(df, tail)) for error, df in tests]
     return np.nan_to_num(np.maximum(*reaches), nan=math.inf, posinf=math.inf)  # type: ignore[no-any-return]
 
 

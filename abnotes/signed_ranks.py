@@ -88,7 +88,7 @@ def wilcoxon(
     notes += tied_pair_notes(gaps.size, n)
     signs = _Signs.of(gaps, noise) if n == gaps.size else _Signs.of(gaps[untied], noise[untied])
 
-    ranks, all_ranks = np.cumsum(signs.sizes) - (signs.sizes - 1) / 2, n * (n + 1) / 2
+    ranks, all_ranks = _exact_ranks.doubled_midranks(signs.sizes) / 2, n * (n + 1) / 2
     w = float(ranks @ signs.gains)
     if method == "exact" and n > _EXACT_AT_MOST:
         raise ValueError(

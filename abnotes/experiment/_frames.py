@@ -136,7 +136,7 @@ def _not_numbers(name: str, values: list[Any]) -> TypeError:
         try:
             float(value)
         except (TypeError, ValueError):
-            return value is None
+            return False
         return True
 
     others = [value for value in values if not isinstance(value, Real | None)]

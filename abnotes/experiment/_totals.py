@@ -242,9 +242,9 @@ def _audit(
         used = {arm: int(sums[f"y{i}_n"]) for arm, sums in totals.items()}
         sizes = {arm: int(sums["rows"]) for arm, sums in totals.items()}
         notes += audit.missing_outcomes(name, metric, gaps, row, used, sizes)
-        if metric.partner and not isinstance(metric, Ratio):
+        if covariate := metric.adjusted_for:
             known = {arm: int(sums[f"x{i}_n"]) for arm, sums in totals.items()}
-            notes += audit.missing_covariates(metric.partner, known, used)
+            notes += audit.missing_covariates(covariate, known, used)
     return tuple(notes)
 
 

@@ -230,7 +230,7 @@ def _warnings(metrics: Mapping[str, Metric], reduced: Reduced, unit: str | None)
             notes.append(f"{name} is the {metric.per_unit} of each {unit}'s rows.")
         if not isinstance(metric, Rate):
             notes += audit.outliers(name, reduced.samples[name])
-        if metric.partner and not isinstance(metric, Ratio):
-            notes.append(f"{name} is adjusted for {metric.partner} (CUPED).")
-            notes += audit.unbalanced_covariate(metric.partner, reduced.samples[name])
+        if covariate := metric.adjusted_for:
+            notes.append(f"{name} is adjusted for {covariate} (CUPED).")
+            notes += audit.unbalanced_covariate(covariate, reduced.samples[name])
     return tuple(notes)

@@ -19,7 +19,8 @@ _OUTLIER_SDS = 5
 _OUTLIER_SHARE = 0.1  # of an arm's variance, from one unit
 
 
-def _by_arm(counts: Mapping[Any, int]) -> str:
+def by_arm(counts: Mapping[Any, int]) -> str:
+    """A count for each arm, as in "120 in A, 118 in B"."""
     return ", ".join(f"{count:,} in {arm}" for arm, count in counts.items())
 
 
@@ -39,12 +40,12 @@ def missing_outcomes(
     """Apply a metric's policy to the rows (``gaps``) in which its outcome is missing."""
     if not any(gaps.values()):
         return []
-    missing = f"{plural(sum(gaps.values()), row)} ({_by_arm(gaps)})"
+    missing = f"{plural(sum(gaps.values()), row)} ({by_arm(gaps)})"
     if metric.nan_policy == "zero":
         return [f"{name} was missing for {missing}, and counted as zero."]
     if metric.nan_policy == "raise":
         columns = " or ".join(
-            map(repr, [metric.column] if hasattr(metric, "covariate") else metric.columns)
+            map(repr, metric.columns if metric.adjusted_for is None else [metric.column])
         )
         raise ValueError(
             f"Column {columns} is missing for {missing}. Pass nan_policy='omit' to omit them, or "
@@ -65,7 +66,7 @@ def missing_covariates(
     gaps = {arm: size - known[arm] for arm, size in sizes.items()}
     if not any(gaps.values()):
         return []
-    missing = f"{plural(sum(gaps.values()), 'unit')} ({_by_arm(gaps)})"
+    missing = f"{plural(sum(gaps.values()), 'unit')} ({by_arm(gaps)})"
     if not any(known.values()):
         raise ValueError(f"The covariate {covariate!r} is missing for all {missing}; leave it out.")
     if _depends_on_arm(known, sizes):

@@ -38,9 +38,14 @@ class Metric:
         check_prior(self.prior, rates=self.is_counted)
 
     @property
+    def adjusted_for(self) -> str | None:
+        """The covariate, if this kind of metric takes one and it was given."""
+        return getattr(self, "covariate", None)
+
+    @property
     def partner(self) -> str | None:
         """The second column: a covariate or a denominator."""
-        return getattr(self, "covariate", None)
+        return self.adjusted_for
 
     @property
     def columns(self) -> list[str]:

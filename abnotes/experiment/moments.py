@@ -59,14 +59,12 @@ def cuped(first: Moments, second: Moments) -> tuple[Summary, Summary, float]:
     """
     weight = first.n * second.n / (first.n + second.n)
     x_gap, y_gap = first.x - second.x, first.y - second.y
-    slope = 0.0
+    xx, slope = first.xx + second.xx + weight * x_gap**2, 0.0
     if first.xx + second.xx > 0:
-        slope = (first.xy + second.xy + weight * x_gap * y_gap) / (
-            first.xx + second.xx + weight * x_gap**2
-        )
+        slope = (first.xy + second.xy + weight * x_gap * y_gap) / xx
     shift = slope * x_gap * weight
     return (
         first.residual(first.y - shift / first.n, slope),
         second.residual(second.y + shift / second.n, slope),
-        abs(slope) * math.sqrt(first.xx + second.xx + weight * x_gap**2) / (first.n + second.n),
+        abs(slope) * math.sqrt(xx) / (first.n + second.n),
     )

@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias
 
 from abnotes import _text
 from abnotes.allocation import SampleRatioResult
-from abnotes.experiment import _names
+from abnotes.experiment import _names, audit
 from abnotes.posteriors import Posterior
 from abnotes.results import Result
 from abnotes.samples import Counts
@@ -86,6 +86,7 @@ class Row(Result):
         arms = self.treatment, self.control
         return [arm.rate if isinstance(arm, Counts) else arm.mean for arm in arms if arm]
 
+    @cached_property
     def _cells(self) -> dict[str, str]:
         """The row's numbers as text, for the tables that show them."""
         if self.adjusted_pvalue is None or self.ci is None:
@@ -109,7 +110,7 @@ class Row(Result):
 
     def _change(self) -> str:
         """The effect with its interval, for a sentence: as a lift if there is one."""
-        cells = self._cells()
+        cells = self._cells
         if "lift" in cells:
             return f"{cells['lift']} ({cells['lift interval']})"
         return f"{cells['effect']} ({cells['interval']})"
@@ -118,7 +119,7 @@ class Row(Result):
         title = f"{self.metric}: {self.arm} against the control"
         if self.adjusted_pvalue is None:
             return title, [("outcome", self.outcome), *_text.notes(self.notes)]
-        cells = self._cells()
+        cells = self._cells
         return title, [
             ("outcome", f"{self.outcome} (adjusted p-value {cells['p']})"),
             ("P(better)", f"{cells['better']}, with an expected loss of {cells['loss']}"),
@@ -197,21 +198,24 @@ class Report(_text.Printable, Mapping[tuple[str, Any], Row]):
         """The primary rows of the arms that no metric shows to be worse."""
         return [row for row in self._primary if not self._rows_of(row.arm, "worse")]
 
+    @cached_property
+    def _better(self) -> list[Row]:
+        """Those of ``_open`` that beat the control."""
+        return [row for row in self._open if row.outcome == "better"]
+
     @property
     def verdict(self) -> Verdict:
         """The decision in a word, which is "ship", "keep", "inconclusive" or "untrusted"."""
         if self.sample_ratio.mismatch:
             return "untrusted"
-        if any(row.outcome == "better" for row in self._open):
+        if self._better:
             return "ship"
         return "inconclusive" if self._open else "keep"
 
     @property
     def winner(self) -> Any:
         """The arm to ship, or None. Of several that could, it has the best primary estimate."""
-        if self.verdict != "ship":
-            return None
-        return next(row.arm for row in self._open if row.outcome == "better")
+        return self._better[0].arm if self.verdict == "ship" else None
 
     @cached_property
     def decision(self) -> str:
@@ -231,7 +235,7 @@ class Report(_text.Printable, Mapping[tuple[str, Any], Row]):
         yield "If the split was meant to be unequal, pass it as split=."
 
     def _ship(self) -> Iterator[str]:
-        best, *others = (row for row in self._open if row.outcome == "better")
+        best, *others = self._better
         name = best.arm if isinstance(best.arm, str) else f"arm {best.arm}"
         yield f"Ship {name}. It is better on {best.metric}: {best._change()}."
         untested = [row.metric for row in self._rows_of(best.arm, "not enough data")]
@@ -249,7 +253,7 @@ class Report(_text.Printable, Mapping[tuple[str, Any], Row]):
             if row.adjusted_pvalue is None:
                 yield f"{row.arm} has not enough data on {row.metric}."
                 continue
-            cells = row._cells()
+            cells = row._cells
             span = cells.get("lift interval", cells["interval"])
             yield f"For {row.arm}, changes in {row.metric} from {span} are not ruled out."
             if row.pvalue < 1 - self.confidence_level:
@@ -260,7 +264,9 @@ class Report(_text.Printable, Mapping[tuple[str, Any], Row]):
             yield f"The table has the other {len(self._open) - 3}."
 
     def _harms(self) -> Iterator[str]:
-        harms = [row for row in self.rows if row.outcome == "worse" and self.verdict != "untrusted"]
+        if self.verdict == "untrusted":
+            return
+        harms = [row for row in self.rows if row.outcome == "worse"]
         for row in harms[:5]:
             primary = self._by_name[self.rows[0].metric, row.arm]
             but = f"better on {primary.metric} but " * (primary.outcome == "better")
@@ -295,7 +301,7 @@ class Report(_text.Printable, Mapping[tuple[str, Any], Row]):
 
     def _checks(self) -> _text.Rows:
         """What the reader should know about the data, as labelled lines."""
-        sizes = ", ".join(f"{size:,} in {arm}" for arm, size in self.sizes.items())
+        sizes = audit.by_arm(self.sizes)
         equal = len(set(self.sample_ratio.expected.values())) == 1
         plan = "an equal split" if equal else "the planned split"
         fit = "a mismatch with" if self.sample_ratio.mismatch else "in line with"
@@ -320,6 +326,6 @@ class Report(_text.Printable, Mapping[tuple[str, Any], Row]):
         }
         grid = [["", *columns.values()]]
         for row in self.rows:
-            cells = row._cells()
+            cells = row._cells
             grid.append([f"{row.metric}, {row.arm}", *(cells.get(name, "") for name in columns)])
         return grid
