@@ -36,7 +36,7 @@ test-lowest:
 		pyproject.toml --output-file .venv-lowest/lowest.txt
 	uv pip install --quiet --python .venv-lowest --requirement .venv-lowest/lowest.txt \
 		--editable . pytest hypothesis mpmath pandas statsmodels
-	.venv-lowest/bin/pytest -q --ignore tests/test_notebooks.py --ignore abnotes/book.py
+	.venv-lowest/bin/pytest -q --ignore tests/book/test_notebooks.py --ignore abnotes/book.py
 
 lint: $(READY)
 	$(BIN)/ruff check .

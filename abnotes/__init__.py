@@ -3,33 +3,39 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from abnotes.allocation import SampleRatioResult, sample_ratio
-from abnotes.best import BestResult, prob_best
-from abnotes.distributions import Beta, Normal
-from abnotes.effect_sizes import cohens_d
-from abnotes.evidence import bayes_factor
-from abnotes.experiment.analysis import analyze
-from abnotes.experiment.metrics import Mean, Rate, Ratio
-from abnotes.experiment.report import Report, Row
-from abnotes.linear import LinearFit, linear_model
-from abnotes.linear_posterior import LinearPosterior
-from abnotes.means import t_test, z_test
+from abnotes.comparisons.allocation import SampleRatioResult, sample_ratio
+from abnotes.comparisons.anova import AnovaResult, anova
+from abnotes.comparisons.best import BestResult, prob_best
+from abnotes.comparisons.effect_sizes import cohens_d
+from abnotes.comparisons.evidence import bayes_factor
+from abnotes.comparisons.linear import LinearFit, linear_model
+from abnotes.comparisons.linear_posterior import LinearPosterior
+from abnotes.comparisons.means import t_test, z_test
+from abnotes.comparisons.proportions import proportion_test
+from abnotes.comparisons.quantiles import quantile_test
+from abnotes.comparisons.ranks import brunner_munzel, mann_whitney
+from abnotes.comparisons.signed_ranks import wilcoxon
+from abnotes.comparisons.signs import sign_test
+from abnotes.comparisons.tables import TableResult, chi2_test
+from abnotes.experiments.analysis import analyze
+from abnotes.experiments.metrics import Mean, Rate, Ratio
+from abnotes.experiments.monitoring import MonitorResult, monitor
+from abnotes.experiments.planning import Plan, minimum_detectable_effect, power, sample_size
+from abnotes.experiments.report import Report, Row
+from abnotes.experiments.rules import (
+    Anytime,
+    ExpectedLoss,
+    FixedHorizon,
+    GroupSequential,
+    Threshold,
+)
+from abnotes.experiments.simulation import Runs, simulate
 from abnotes.memo import save_memo
-from abnotes.mixtures import NormalMixture, fit_prior
-from abnotes.monitoring import MonitorResult, monitor
-from abnotes.planning import Plan, minimum_detectable_effect, power, sample_size
-from abnotes.posteriors import Posterior
-from abnotes.proportions import proportion_test
-from abnotes.quantiles import quantile_test
-from abnotes.ranks import brunner_munzel, mann_whitney
-from abnotes.results import Result
-from abnotes.rules import Anytime, ExpectedLoss, FixedHorizon, GroupSequential, Threshold
-from abnotes.samples import Counts, Summary
-from abnotes.signed_ranks import wilcoxon
-from abnotes.signs import sign_test
-from abnotes.simulation import Runs, simulate
-from abnotes.tables import TableResult, chi2_test
-from abnotes.variance import AnovaResult, anova
+from abnotes.values.distributions import Beta, Normal
+from abnotes.values.mixtures import NormalMixture, fit_prior
+from abnotes.values.posteriors import Posterior
+from abnotes.values.results import Result
+from abnotes.values.samples import Counts, Summary
 
 __all__ = [
     "AnovaResult",

@@ -8,7 +8,7 @@ from html import escape
 from pathlib import Path
 
 from abnotes import _checks, _text
-from abnotes.experiment.report import ONE_LOOK, Report, Row
+from abnotes.experiments.report import ONE_LOOK, Report, Row
 
 __all__ = ["save_memo"]
 

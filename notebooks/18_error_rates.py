@@ -49,9 +49,10 @@ import pandas as pd
 from scipy import stats
 
 import abnotes as ab
-from abnotes import _studentized, monitoring
+from abnotes.comparisons import _studentized
+from abnotes.experiments import monitoring
 from abnotes.book import quote, table
-from abnotes.means import cautious_t_test
+from abnotes.comparisons.means import cautious_t_test
 
 plt.style.use("abnotes.book")
 rng = np.random.default_rng(18)

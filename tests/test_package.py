@@ -27,27 +27,23 @@ def test_each_public_name_has_an_example_and_a_place_in_the_reference(name):
     assert f":: abnotes.{name}\n" in API_PAGE
 
 
-LAYERS = [  # values; tests and models; experiments; display
-    "_numeric _checks _columns _text _tails samples distributions chi difference discrete "
-    "mixtures posteriors results",
-    "_exact _exact_ranks _least_squares _score _studentized allocation best effect_sizes "
-    "evidence linear linear_posterior means "
-    "proportions quantiles ranks signed_ranks signs tables variance",
-    "_bounds _streams experiment monitoring planning rules simulation",
-    "book memo plot",
-]
-LAYER = {name: level for level, names in enumerate(LAYERS) for name in names.split()}
+# Lowest first. The private modules at the top of the package come before them all.
+LAYERS = {"values": 1, "comparisons": 2, "experiments": 3, "plot": 4, "memo": 4, "book": 4}
 PACKAGE = Path(ab.__file__).parent
+
+
+def layer(name):
+    return 0 if name.startswith("_") else LAYERS[name]
 
 
 @pytest.mark.parametrize(
     "path",
     sorted(set(PACKAGE.rglob("*.py")) - {PACKAGE / "__init__.py"}),
-    ids=lambda path: path.stem,
+    ids=lambda path: str(path.relative_to(PACKAGE)),
 )
 def test_imports_point_down_the_layers(path):
-    own = LAYER[path.relative_to(PACKAGE).parts[0].removesuffix(".py")]
+    own = layer(path.relative_to(PACKAGE).parts[0].removesuffix(".py"))
     for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
         if isinstance(node, ast.ImportFrom) and node.module.startswith("abnotes"):
             for name in node.module.split(".")[1:2] or [alias.name for alias in node.names]:
-                assert LAYER[name] <= own, name
+                assert layer(name) <= own, name

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import StrMethodFormatter
 
 from abnotes import _text
-from abnotes.monitoring import MonitorResult
+from abnotes.experiments.monitoring import MonitorResult
 from abnotes.plot.curves import CLASSICAL, axes, literal, mark
 
 

@@ -8,7 +8,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
 from abnotes import _text
-from abnotes.experiment.report import Report
+from abnotes.experiments.report import Report
 from abnotes.plot.curves import BAYES, CONTROL, TREATMENT, literal
 
 _LOOKS = {"better": (TREATMENT, "^"), "worse": (BAYES, "v"), "unclear": (CONTROL, "o")}

@@ -7,9 +7,9 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from abnotes import _text
-from abnotes.distributions import StudentT
 from abnotes.plot.curves import BAYES, CLASSICAL, axes, bulk, density, literal, mark, shade
-from abnotes.results import Result
+from abnotes.values.distributions import StudentT
+from abnotes.values.results import Result
 
 
 def p_value(result: Result, *, ax: Axes | None = None) -> Axes:

@@ -1,0 +1,1 @@
+"""The tests and models, one statistical idea to a module, each with its Bayesian twin."""

@@ -1,0 +1,272 @@
+"""The analysis of variance: do several means differ, and which pairs?"""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from abnotes import _checks, _columns, _tails, _text
+from abnotes._checks import NanPolicy
+from abnotes.comparisons import _studentized
+from abnotes.comparisons.means import FLAT_PRIOR, Sample, fieller, require_variance, t_test
+from abnotes.values.distributions import StudentT
+from abnotes.values.posteriors import Posterior
+from abnotes.values.results import Result
+from abnotes.values.samples import Counts, Summary, to_summary
+
+__all__ = ["AnovaResult", "anova"]
+
+_PAIRS_SHOWN = 10
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class AnovaResult(_text.Printable):
+    """The result of ``anova``. ``result[first, second]`` compares two of the groups.
+
+    That comparison is a ``Result`` for first minus second. Its p-value and intervals hold for
+    all pairs at once: Games–Howell's, or Tukey's with ``equal_var=True``. Its posterior is that
+    of the pair alone.
+
+    Attributes
+    ----------
+    method
+        Which analysis of variance this is.
+    statistic, df, pvalue
+        F, its two degrees of freedom and the p-value.
+    ss_between, ss_within
+        The sums of squares of the classical table.
+    eta_squared
+        The share of the total sum of squares that lies between the groups.
+    groups
+        Each group's ``Summary``.
+    equal_var, confidence_level
+        As passed to ``anova``.
+    notes
+        How many values were omitted, if any were.
+
+    Examples
+    --------
+    >>> result = ab.anova({"A": [6, 8, 4, 5], "B": [8, 12, 9, 11], "C": [13, 9, 11, 8]})
+    >>> result["B", "A"].effect, list(result.comparisons)
+    (4.25, [('B', 'A'), ('C', 'A'), ('C', 'B')])
+    """
+
+    method: str
+    statistic: float
+    df: tuple[int, float]
+    pvalue: float
+    ss_between: float
+    ss_within: float
+    eta_squared: float
+    groups: Mapping[Any, Summary]
+    equal_var: bool
+    confidence_level: float
+    notes: tuple[str, ...]
+    _gaps: Mapping[Any, float] = field(compare=False)  # the means, less one shared reference
+    _pooled_sd: float = field(compare=False)
+    _crowded: bool = field(compare=False)  # too many small groups for Satterthwaite's df
+
+    @cached_property
+    def comparisons(self) -> dict[tuple[Any, Any], Result]:
+        """Every pair, with the later group first."""
+        return {(b, a): self[b, a] for a, b in combinations(self.groups, 2)}
+
+    def __getitem__(self, pair: tuple[Any, Any]) -> Result:
+        if not (isinstance(pair, tuple) and len({*pair} & {*self.groups}) == len(pair) == 2):
+            raise KeyError(f"{pair!r} must be two different groups among {list(self.groups)}.")
+        first, second = (self.groups[name] for name in pair)
+        effect, k = self._gaps[pair[0]] - self._gaps[pair[1]], len(self.groups)
+        errors = self._error(pair[0]), self._error(pair[1])
+        # The pair's own t-test supplies all that does not depend on the other groups.
+        alone = t_test(
+            Summary(first.n, effect, errors[0] * first.n**0.5),
+            Summary(second.n, 0, errors[1] * second.n**0.5),
+        )
+        own_df = min(first.n, second.n) - 1 if self._crowded else alone.df
+        curve = StudentT(self.df[1] if self.equal_var else own_df, effect, math.hypot(*errors))
+        simultaneous = partial(_for_all_pairs, k, curve.df, self.confidence_level)
+        control_df = curve.df if self.equal_var else second.n - 1
+        return replace(
+            alone,
+            method=f"{self._follow_up} comparison of {pair[0]} with {pair[1]}",
+            confidence_level=self.confidence_level,
+            df=curve.df,
+            pvalue=_studentized.sf(math.sqrt(2) * abs(alone.statistic), k, curve.df),
+            treatment=first,
+            control=second,
+            notes=(f"The p-value and intervals allow for all pairs of the {k} groups.",),
+            _score=None,
+            _ci=partial(simultaneous, _tails.interval, effect, curve.scale, curve.df),
+            _lift=partial(simultaneous, fieller, curve, second.mean, errors, control_df),
+            _posterior=partial(Posterior, curve, 0.0, FLAT_PRIOR)
+            if self.equal_var
+            else alone._posterior,
+        )
+
+    def _error(self, name: Any) -> float:
+        group = self.groups[name]
+        return float((self._pooled_sd if self.equal_var else group.sd) / group.n**0.5)
+
+    @property
+    def _follow_up(self) -> str:
+        return "Tukey" if self.equal_var else "Games–Howell"
+
+    def _display(self) -> _text.Display:
+        k, n = len(self.groups), sum(group.n for group in self.groups.values())
+        df = " and ".join(_text.number(df) for df in self.df)
+        rows = [("question", f"Do the means of the {k} groups differ?")]
+        if self.equal_var:
+            for label, ss, d in (
+                ("between", self.ss_between, k - 1),
+                ("within", self.ss_within, n - k),
+            ):
+                squares = f"sum of squares {_text.number(ss)}, mean square {_text.number(ss / d)}"
+                rows.append((label, f"{squares}, df = {d:,}"))
+        shown = f"; the {_PAIRS_SHOWN} clearest are shown" * (math.comb(k, 2) > _PAIRS_SHOWN)
+        return self.method, [
+            *rows,
+            ("strength", f"η² = {_text.number(self.eta_squared, 3)}, with n = {n:,}"),
+            (
+                "p-value",
+                f"{_text.pvalue(self.pvalue)} (F = {_text.number(self.statistic)}, df = {df})",
+            ),
+            ("pairs", f"{self._follow_up}, valid for all pairs at once{shown}"),
+            *_text.notes(self.notes),
+        ]
+
+    def _grid(self) -> list[list[str]]:
+        def strength(pair: tuple[Any, Any]) -> float:
+            return abs(self._gaps[pair[0]] - self._gaps[pair[1]]) / math.hypot(
+                *map(self._error, pair)
+            )
+
+        pairs = [(b, a) for a, b in combinations(self.groups, 2)]
+        if len(pairs) > _PAIRS_SHOWN:
+            pairs = sorted(pairs, key=strength, reverse=True)[:_PAIRS_SHOWN]
+        grid = [["", "effect", f"{_text.level(self.confidence_level)} interval", "p-value"]]
+        for first, second in pairs:
+            result = self[first, second]
+            effect, low, high = result._rounded(result.effect, *(result.ci or ()))
+            grid.append(
+                [f"{first} − {second}", effect, f"{low} to {high}", _text.pvalue(result.pvalue)]
+            )
+        return grid
+
+
+def _for_all_pairs(
+    k: int, df: float, level: float, interval: Callable[..., Any], *data: Any
+) -> Any:
+    """One pair's interval, at the higher level that makes ``level`` hold for all pairs at once."""
+    t = _studentized.isf(1 - level, k, df) / math.sqrt(2)
+    return interval(*data, 1 - _tails.pvalue(t, df, "two-sided"), "two-sided")
+
+
+def anova(
+    groups: Mapping[Any, Sample],
+    *,
+    equal_var: bool = False,
+    confidence_level: float = 0.95,
+    nan_policy: NanPolicy = "raise",
+) -> AnovaResult:
+    """Test whether two or more independent groups share one mean. Welch's test is the default.
+
+    Like the t-test, it assumes that each sample mean is close to normal. Welch's approximation
+    fails for many small groups (from 7 groups of 10, or 20 of 16). The p-value is then Alexander
+    and Govern's, the pairs get more cautious degrees of freedom, and the result says so.
+
+    Parameters
+    ----------
+    groups
+        A mapping from each group's name to its observations, ``Summary`` or ``Counts``.
+    equal_var
+        Whether to assume one variance for all groups, which gives the classical table.
+    confidence_level
+        The probability that all the pairs' intervals hold together.
+    nan_policy
+        As in ``t_test``.
+
+    Examples
+    --------
+    >>> ab.anova({"A": [6, 8, 4, 5], "B": [8, 12, 9, 11], "C": [13, 9, 11, 8]}, equal_var=True)
+    Classical analysis of variance
+      question  Do the means of the 3 groups differ?
+      between   sum of squares 51.17, mean square 25.58, df = 2
+      within    sum of squares 33.5, mean square 3.722, df = 9
+      strength  η² = 0.604, with n = 12
+      p-value   0.0154 (F = 6.873, df = 2 and 9)
+      pairs     Tukey, valid for all pairs at once
+    <BLANKLINE>
+             effect   95% interval  p-value
+      B − A    4.25   0.44 to 8.06   0.0302
+      C − A    4.50   0.69 to 8.31   0.0227
+      C − B    0.25  -3.56 to 4.06    0.982
+    """
+    level = _checks.options("two-sided", confidence_level, nan_policy)
+    _checks.flag("equal_var", equal_var)
+    samples = _columns.named("groups", groups, least=2)
+    summaries, notes = summarise_groups(samples, nan_policy, vary=not equal_var)
+    n, means, sd = np.array([(s.n, s.mean, s.sd) for s in summaries.values()]).T
+    require_variance(sd.max(), "all the groups have")
+
+    gaps = means - means[0]
+    if abs(means[0]) > 1e4 * sd.max():  # the rounded means have lost digits that the values hold
+        for i, sample in enumerate(samples.values()):
+            if not isinstance(sample, Summary | Counts):
+                values, _ = _columns.observations(sample, "groups", nan_policy)
+                gaps[i] = np.subtract(values, means[0], dtype=float).mean()
+
+    unit = float(sd.max())
+    x, variances, k, total = gaps / unit, (sd / unit) ** 2, len(n), int(n.sum())
+    between, within = float(n @ (x - n @ x / total) ** 2), float((n - 1) @ variances)
+    if equal_var:
+        statistic, df = between / (k - 1) / (within / (total - k)), float(total - k)
+    else:
+        weights = n / variances
+        shares = weights / weights.sum()
+        imbalance = float(((1 - shares) ** 2 / (n - 1)).sum()) / (k**2 - 1)
+        statistic = float(weights @ (x - shares @ x) ** 2) / (k - 1) / (1 + 2 * (k - 2) * imbalance)
+        df = 1 / (3 * imbalance)
+    pvalue, crowded = float(special.fdtrc(k - 1, df, statistic)), False
+    if not equal_var and k > 6 and k > 0.08 * (n.min() - 1) ** 2:
+        # Each group's own t, as the z with the same tail, and the χ² of those.
+        z = special.ndtri(special.stdtr(n - 1, -np.abs(x - shares @ x) * np.sqrt(weights)))
+        pvalue, crowded = float(special.chdtrc(k - 1, z @ z)), True
+        notes += (
+            "With so many small groups Welch's p-value would be too small, so this one is "
+            "Alexander and Govern's, and each pair takes the df of its smaller group.",
+        )
+    return AnovaResult(
+        method=("Classical" if equal_var else "Welch's") + " analysis of variance",
+        statistic=statistic,
+        df=(k - 1, df),
+        pvalue=pvalue,
+        ss_between=between * unit * unit,
+        ss_within=within * unit * unit,
+        eta_squared=between / (between + within),
+        groups=summaries,
+        equal_var=equal_var,
+        confidence_level=level,
+        notes=notes,
+        _gaps=dict(zip(summaries, gaps.tolist(), strict=True)),
+        _crowded=crowded,
+        _pooled_sd=unit * math.sqrt(within / (total - k)),
+    )
+
+
+def summarise_groups(
+    groups: Mapping[Any, Any], nan_policy: NanPolicy, *, vary: bool
+) -> tuple[dict[Any, Summary], tuple[str, ...]]:
+    """Each group's ``Summary``, with notes on omitted values. ``vary`` refuses a constant group."""
+    summaries, omitted = {}, {}
+    for name, sample in groups.items():
+        label = f"groups[{_checks.show(name)}]"
+        summaries[name], omitted[label] = to_summary(sample, label, nan_policy)
+        _columns.require_single(label, summaries[name].mean)
+        if vary:
+            require_variance(summaries[name].sd, f"{label} has")
+    return summaries, _columns.omission_notes(omitted)

@@ -1,0 +1,232 @@
+"""Which arm is best: the posterior probability for each, and the expected loss of choosing it.
+
+With Fᵢ the posterior cdf of arm i and Gᵢ the product of the others', P(i is best) is ∫ Gᵢ dFᵢ,
+and its expected loss is ∫ Fᵢ (1 − Gᵢ) dx. Both are integrated on one grid of panels, each short
+enough for every arm's cdf to be a polynomial on it.
+"""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.polynomial import legendre
+from scipy import special
+
+from abnotes import _checks, _columns, _text
+from abnotes._checks import NanPolicy
+from abnotes._numeric import Array
+from abnotes.comparisons.anova import summarise_groups
+from abnotes.comparisons.means import FLAT_PRIOR, Sample
+from abnotes.comparisons.proportions import UNIFORM, require_separable
+from abnotes.values.distributions import Beta, beta_cdf
+from abnotes.values.samples import Counts, Summary, to_counts
+
+__all__ = ["BestResult", "prob_best"]
+
+# Where each arm wants the panels to break, in its own scale: evenly, then ever further apart.
+_OUTWARDS = np.concatenate((np.arange(1, 7), 6 * 1.25 ** np.arange(1, 90)))
+_KNOTS = np.concatenate((-_OUTWARDS[::-1], [0], _OUTWARDS))
+
+
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class BestResult(_text.Printable, Mapping[Any, float]):
+    """The result of ``prob_best``: a mapping from each arm to the probability that it is best.
+
+    Attributes
+    ----------
+    expected_loss
+        For each arm, how far it is expected to fall short of the best, in the metric's units.
+    groups
+        Each arm's ``Counts`` or ``Summary``.
+    higher_is_better, prior, notes
+        The direction, the prior in words, and how many values were omitted.
+
+    Examples
+    --------
+    >>> result = ab.prob_best({"A": ab.Counts(0, 2), "B": ab.Counts(24, 80)})
+    >>> round(result["A"], 8), result.best
+    (0.34118005, 'B')
+    """
+
+    _chances: Mapping[Any, float]
+    expected_loss: Mapping[Any, float]
+    groups: Mapping[Any, Counts | Summary]
+    higher_is_better: bool
+    prior: str
+    notes: tuple[str, ...]
+
+    def __getitem__(self, name: Any) -> float:
+        return float(_checks.entry(self._chances, name, "an arm"))
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._chances)
+
+    def __len__(self) -> int:
+        return len(self._chances)
+
+    @property
+    def best(self) -> Any:
+        """The arm to choose, which has the least expected loss. It is usually the likeliest."""
+        return min(self, key=lambda name: (self.expected_loss[name], -self[name]))
+
+    def _display(self) -> _text.Display:
+        kind = "rate" if isinstance(self.groups[self.best], Counts) else "mean"
+        end = "highest" if self.higher_is_better else "lowest"
+        rows = [("question", f"Which arm has the {end} {kind}?"), ("prior", self.prior)]
+        return "Probability of being best", rows + _text.notes(self.notes)
+
+    def _grid(self) -> list[list[str]]:
+        arms = [arm.summary() if isinstance(arm, Counts) else arm for arm in self.groups.values()]
+        precision = min((arm.standard_error for arm in arms if arm.sd), default=0)
+        values = _text.alike(*(arm.mean for arm in arms), precision=precision)
+        losses = _text.alike(*self.expected_loss.values(), precision=precision)
+        return [["", "n", "observed", "P(best)", "expected loss"]] + [
+            [str(name), f"{arm.n:,}", value, _text.probability(self[name], equals=""), loss]
+            for name, arm, value, loss in zip(self, arms, values, losses, strict=True)
+        ]
+
+
+def prob_best(
+    groups: Mapping[Any, Sample],
+    *,
+    higher_is_better: bool = True,
+    nan_policy: NanPolicy = "raise",
+    prior: Beta | None = None,
+) -> BestResult:
+    """The posterior probability that each arm is the best, and the expected loss of choosing it.
+
+    The numbers come from quadrature, and the probabilities are right to 1e-8.
+
+    Parameters
+    ----------
+    groups
+        A mapping from each arm's name to its sample. If all are ``Counts``, or outcomes of 0
+        and 1, they are compared as rates. Otherwise they are compared as means, each with a
+        variance of its own.
+    higher_is_better
+        False if the best arm is the lowest, as with latency or churn.
+    nan_policy
+        As in ``t_test``.
+    prior
+        For rates, ``Beta(a, b)`` on each. The defaults are those of ``proportion_test`` and
+        ``t_test``.
+
+    Examples
+    --------
+    >>> arms = {"A": ab.Counts(200, 2000), "B": ab.Counts(210, 2000), "C": ab.Counts(235, 2000)}
+    >>> ab.prob_best(arms)
+    Probability of being best
+      question  Which arm has the highest rate?
+      prior     uniform on each rate
+    <BLANKLINE>
+             n  observed  P(best)  expected loss
+      A  2,000   0.10000   0.0282        0.01808
+      B  2,000   0.10500   0.0985        0.01309
+      C  2,000   0.11750   0.8733        0.00060
+    """
+    _checks.flag("higher_is_better", higher_is_better)
+    _checks.nan_policy(nan_policy)
+    samples = _columns.named("groups", groups, least=2)
+    rates = all(map(_is_binary, samples.values()))
+    if prior is not None and not (rates and isinstance(prior, Beta)):
+        raise TypeError(
+            f"prior={_checks.show(prior)} must be Beta(a, b), and applies to rates only."
+        )
+
+    arms: dict[Any, Any]
+    if rates:
+        arms, omitted = {}, {}
+        for name, sample in samples.items():
+            label = f"groups[{_checks.show(name)}]"
+            arms[name], omitted[label] = to_counts(sample, label, nan_policy)
+            _columns.require_single(label, arms[name].rate)
+        notes, named = _columns.omission_notes(omitted), f"{prior or 'uniform'} on each rate"
+        cells = np.array([(arm.successes, arm.failures) for arm in arms.values()], dtype=float)
+        chances, losses = _rates((prior or UNIFORM).update(*cells.T), higher_is_better)
+    else:
+        if any(isinstance(sample, Counts) for sample in samples.values()):
+            raise TypeError("groups mixes Counts with amounts; give every arm the same metric.")
+        (arms, notes), named = summarise_groups(samples, nan_policy, vary=True), FLAT_PRIOR
+        moments = np.array([(arm.n - 1, arm.mean, arm.standard_error) for arm in arms.values()])
+        chances, losses = _means(moments[:, 0], moments[:, 1], moments[:, 2], higher_is_better)
+    return BestResult(
+        _chances=dict(zip(arms, np.clip(chances, 0, 1).tolist(), strict=True)),
+        expected_loss=dict(zip(arms, np.maximum(losses, 0).tolist(), strict=True)),
+        groups=arms,
+        higher_is_better=higher_is_better,
+        prior=named,
+        notes=notes,
+    )
+
+
+def _is_binary(sample: Any) -> bool:
+    if isinstance(sample, Counts | Summary):
+        return isinstance(sample, Counts)
+    try:
+        values = _columns.to_array(sample, "groups")
+    except (TypeError, ValueError):
+        return False  # summarising it raises the same error, with the arm's name
+    return not any(
+        ((part != 0) & (part != 1) & (part == part)).any() for part in (values[:99], values)
+    )
+
+
+def _rates(rates: Beta, higher: bool) -> tuple[Array, Array]:
+    a, b = rates.a[:, None], rates.b[:, None]
+    require_separable(*(sum(sorted(values.tolist())[:2]) for values in (rates.a, rates.b)))
+    if rates.mean.mean() > 0.5:  # floats are dense near 0, so work with the rates of failure
+        a, b, higher = b, a, not higher
+    width = np.sqrt(1 / a + 1 / b)
+    shifts = np.clip(np.minimum(width, 1) * _KNOTS, -6.3 * width - 25 / a, 6.3 * width + 25 / b)
+    z = _nodes(np.clip(np.log(a / b) + shifts, -700, 700))
+    x, a, b = special.expit(z), a[..., None], b[..., None]
+    cdf = beta_cdf(a, b, x)
+    if z[-1, -1] > 15:  # x has rounded towards 1, where a prior with a pole has real mass
+        cdf = np.where(z > 0, 1 - beta_cdf(b, a, special.expit(-z)), cdf)
+    return _integrate(cdf, x, higher)
+
+
+def _means(df: Array, means: Array, errors: Array, higher: bool) -> tuple[Array, Array]:
+    df, errors, gaps = df[:, None], errors[:, None], (means - means[errors.argmin()])[:, None]
+    reach = 1 + np.sqrt(df * np.expm1(40 / np.maximum(df - 1, 1)))
+    x = _nodes(gaps + errors * np.clip(_KNOTS, -reach, reach))
+    cdf = special.stdtr(df[..., None], (x - gaps[..., None]) / errors[..., None])
+    chances, losses = _integrate(cdf, x, higher)
+    return chances, losses if df.min() > 1 else np.full(len(means), math.inf)
+
+
+def _nodes(knots: Array) -> Array:
+    """The nodes of panels that each span at most two gaps between any one arm's knots (a row)."""
+    order = np.argsort(knots[:, :-1], axis=None)
+    ahead = knots[:, :-1].ravel()[order]
+    # Once a panel passes a knot, it must end by that arm's next one.
+    ends = np.minimum.accumulate(knots[:, 1:].ravel()[order][::-1])[::-1]
+    edges = [ahead[0]]
+    while (i := ahead.searchsorted(edges[-1], side="right")) < ahead.size:
+        edges.append(ends[i])
+    cuts = np.array(edges)[:, None]
+    return cuts[:-1] + np.diff(cuts, axis=0) * _panel_rule()[0]  # type: ignore[no-any-return]
+
+
+@cache
+def _panel_rule(order: int = 17) -> tuple[Array, Array]:
+    """Gauss nodes on (0, 1), and the matrix that turns F at those nodes into the weights of dF."""
+    nodes, weights = legendre.leggauss(order)
+    slopes = legendre.legval(nodes, legendre.legder(np.eye(order)))
+    return (nodes + 1) / 2, np.linalg.solve(
+        legendre.legvander(nodes, order - 1).T, slopes
+    ) * weights
+
+
+def _integrate(cdf: Array, x: Array, higher: bool) -> tuple[Array, Array]:
+    """P(best) and expected loss, from each arm's cdf at the nodes ``x``."""
+    to_weights = _panel_rule()[1]
+    mass, length = ((f - f[..., :1]) @ to_weights for f in (cdf, x))
+    beaten = cdf if higher else 1 - cdf
+    others = np.ones_like(beaten)
+    others[1:] = np.cumprod(beaten[:-1], axis=0)
+    others[:-1] *= np.cumprod(beaten[:0:-1], axis=0)[::-1]
+    return (others * mass).sum(axis=(1, 2)), (beaten * (1 - others) * length).sum(axis=(1, 2))

@@ -1,0 +1,83 @@
+"""Bayes factors: how much better an effect predicts the data than no effect does."""
+
+import math
+
+import numpy as np
+from scipy import special
+
+from abnotes import _checks
+from abnotes._numeric import Real, elementwise, plain
+from abnotes.values._chi import log_chi_rule
+from abnotes.values.distributions import Beta, EffectPrior, normal_log_density
+from abnotes.values.posteriors import check_prior
+from abnotes.values.results import Result
+from abnotes.values.samples import Counts
+
+__all__ = ["bayes_factor"]
+
+
+def bayes_factor(result: Result, prior: EffectPrior | Beta) -> Real:
+    """The Bayes factor for an effect drawn from ``prior``, against an effect equal to the null.
+
+    Above 1 the data favour an effect. From even odds, P(H0 | data) is ``1 / (1 + factor)``.
+    There is no default prior: the wider it is, the more any data favour the null.
+
+    Parameters
+    ----------
+    result
+        Any one-group or two-group result. Its ``alternative`` plays no part.
+    prior
+        ``Normal(mean, sd)`` on the effect, if there is one. The estimate's error is taken to
+        follow the test's t distribution, or a normal one if the test has no ``df``. For rates
+        it may be ``Beta(a, b)``, which is the prior of each rate if they differ and of the
+        shared rate if they do not.
+
+    Examples
+    --------
+    >>> result = ab.z_test(ab.Summary(n=100, mean=0.196, sd=1), sigma=1)
+    >>> round(result.pvalue, 3), round(ab.bayes_factor(result, ab.Normal(0, 0.2)), 2)
+    (0.05, 2.08)
+    """
+    if not isinstance(result, Result):
+        raise TypeError(f"result={_checks.show(result)} must come from a test, such as t_test.")
+    if prior is None:
+        raise TypeError("prior=None will not do: a Bayes factor needs a proper prior.")
+    check_prior(prior, rates=isinstance(result.treatment, Counts))
+    if isinstance(prior, Beta):
+        log_factor = _rates(result, prior)
+    elif result.standard_error is None or np.any(result.standard_error == 0):
+        raise ValueError("result has no standard error to weigh a prior on the effect against.")
+    elif result.df is None:
+        log_factor = prior.log_evidence(result.effect, result.standard_error)
+        log_factor -= normal_log_density(result.effect - result.null, result.standard_error)
+    else:
+        estimate = result.effect, result.standard_error, result.df
+        log_factor = elementwise(_with_t_error, *estimate, result.null, prior)
+    with np.errstate(over="ignore"):
+        return plain(np.exp(log_factor))
+
+
+def _with_t_error(effect: float, error: float, df: float, null: float, prior: EffectPrior) -> float:
+    """A t error is a normal error whose size has a χ distribution: average over that size."""
+    conflict = (effect - prior.mean) / math.hypot(error, prior.spread)
+    log_w, log_weights = log_chi_rule(df, shrink=math.log1p(conflict**2 / df) / 2)
+    under_effect = special.logsumexp(
+        log_weights + prior.log_evidence(effect, error / np.exp(log_w))
+    )
+    peak = special.poch(df / 2, 0.5) / math.sqrt(math.pi * df) / error
+    under_null = math.log(peak) - (df + 1) / 2 * math.log1p(((effect - null) / error) ** 2 / df)
+    return float(under_effect - under_null)
+
+
+def _rates(result: Result, prior: Beta) -> Real:
+    def log_evidence(sample: Counts) -> Real:
+        after = special.betaln(prior.a + sample.successes, prior.b + sample.failures)
+        return after - special.betaln(prior.a, prior.b)
+
+    first, *others = (arm for arm in (result.treatment, result.control) if isinstance(arm, Counts))
+    if not others:
+        under_null = first.successes * math.log(result.null)
+        return log_evidence(first) - under_null - first.failures * math.log1p(-result.null)
+    if result.null:
+        raise ValueError(f"prior={prior} compares with equal rates, not with null={result.null}.")
+    return log_evidence(first) + log_evidence(others[0]) - log_evidence(first + others[0])

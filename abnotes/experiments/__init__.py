@@ -1,0 +1,1 @@
+"""Whole experiments: planning, monitoring, simulating and reporting on them."""

@@ -1,0 +1,1 @@
+"""From a file, a dataframe or ready totals to each arm's moments. There are no statistics here."""

@@ -1,0 +1,211 @@
+"""A CSV file as people save it, opened as a DuckDB relation.
+
+Python decodes the file, and DuckDB works out its dialect. Every cell is read as text, so that
+nothing is converted or skipped unseen. The columns are renamed by position, so the file's own
+words never enter a query.
+"""
+
+import re
+from collections.abc import Iterable, Mapping
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from abnotes._checks import show
+from abnotes._columns import TOTAL, plural
+from abnotes.experiments._data import _csv_numbers, _names
+
+_TITLE_LINES = 100
+_QUOTES: dict[str, Any] = {"quotechar": '"', "escapechar": '"', "comment": "", "skiprows": 0}
+_END = "end-of-file-7c1f"
+
+_FAULTS = {
+    "shifted": "has a row with more cells than the header, ending in {}; put quotes around any "
+    "value that contains the delimiter",
+    "short": "has a row with fewer cells than the header, starting with {}; give every row all of "
+    "its delimiters, or remove it if it is a note",
+    "swallowed": "has a quoted cell with whole rows inside it, {}; remove the stray quotes",
+    "total": "has a row {}, a total; remove that row",
+}
+
+
+def read(
+    connection: duckdb.DuckDBPyConnection,
+    path: Path,
+    scratch: Path,
+    labels: Mapping[str, str],
+    numbers: Mapping[str, str],
+    decimal: str | None,
+    encoding: str,
+) -> tuple[Any, tuple[str, ...]]:
+    """The columns asked for, under new names, and notes on the lines that were not data.
+
+    ``labels`` and ``numbers`` map each new name to a header. ``scratch`` is a temporary folder.
+    """
+    wanted, body = {**labels, **numbers}, scratch / "body.csv"
+    try:
+        # The rows are copied, so that DuckDB sees one encoding and one kind of line end.
+        with path.open(encoding=encoding) as file, body.open("w", encoding="utf-8") as copy:
+            lines = list(islice(file, _TITLE_LINES))
+            if not any(map(str.strip, lines)):
+                raise ValueError(f"{path.name} is empty.")
+            start, stop, delimiter, header = _find_header(
+                connection, scratch, lines, wanted.values()
+            )
+            quoted = False
+            for chunk in chain(lines[stop:], iter(lambda: file.read(1 << 20), "")):
+                copy.write(chunk)
+                quoted |= '"' in chunk
+            # An unclosed quote swallows the rest of the file without an error, and this row too.
+            copy.write(f"\n{delimiter * len(header)}{_END}\n")
+    except (UnicodeError, LookupError) as error:
+        raise ValueError(
+            f"{path.name} is not text in encoding={encoding!r}. Save it as CSV in UTF-8, or pass "
+            "its own encoding, such as 'cp1252' or 'utf-16'."
+        ) from error
+
+    cells = [f"c{i}" for i in range(len(header) + 1)]  # with one to spare
+    source = {new: cells[_position(name, header)] for new, name in wanted.items()}
+    kept = _structure(
+        cells, header, delimiter, source, spaced=f"{delimiter} " in lines[start], quoted=quoted
+    )
+    kept.append(f"trim({source['arm']}) as arm")
+    if "unit" in labels:
+        kept.append(f"{_csv_numbers.unless_missing(source['unit'])} as unit")
+    for new in numbers:
+        kept += _csv_numbers.first_look(
+            source[new], new, doubt_points=delimiter != "," or decimal == ","
+        )
+
+    # The file is parsed once, into a table that spills to disk if it must.
+    connection.read_csv(
+        str(body),
+        auto_detect=False,
+        header=False,
+        sep=delimiter,
+        columns=dict.fromkeys(cells, "varchar"),
+        na_values=[_END * 2],  # no cell, so that null means that the row ended early
+        null_padding=True,
+        parallel=not quoted,  # in parallel, padding fails on a line break inside quotes
+        hive_partitioning=False,
+        **_QUOTES,
+    ).project(", ".join(kept)).create("cells")
+    table, found = _checked_rows(connection.table("cells"), path.name)
+
+    notes = [f"Skipped {plural(start, 'line')} above the header."] if start else []
+    values, assumed = _csv_numbers.final_values(table, numbers, decimal)
+    return table.project(", ".join([*labels, *values])), (*notes, *found, *assumed)
+
+
+def _structure(
+    cells: list[str],
+    header: list[str],
+    delimiter: str,
+    source: Mapping[str, str],
+    *,
+    spaced: bool,
+    quoted: bool,
+) -> list[str]:
+    """SQL for what can be wrong with a row as a whole. ``spaced``: a space follows delimiters."""
+    last = max(i for i, name in enumerate(header) if name)
+    beyond = ", ".join(f"nullif(trim({cell}), '')" for cell in cells[last + 1 :])
+    every, mark = ", ".join(cells), f"chr({ord(delimiter)})"
+    blank = f"case when trim({source['arm']}) != '' then false else trim(concat({every})) = '' end"
+
+    # Between two stray quotes lie whole rows: so many delimiters to each line break. In prose, a
+    # space follows a comma.
+    def times(text: str) -> str:
+        return f"(length(x) - length(replace(x, {text}, '')))"
+
+    rows = f"contains(x, chr(10)) and {times(mark)} = {len(header) - 1} * {times('chr(10)')}"
+    rows += f" and not contains(x, {mark} || ' ')" * (not spaced)
+    found = f"list_filter([{every}], lambda x: {rows})[1]"
+    swallowed = f"if(contains(concat({every}), chr(10)), {found}, null)"
+    totals = [
+        f"if({cell} >= 'A' and regexp_full_match({cell}, '{TOTAL}'), {cell}, null)"
+        for cell in {cells[0], source.get("unit", cells[0])} - {source["arm"]}
+    ]
+    return [
+        f"{blank} as blank",
+        f"{cells[-1]} is not null as long",
+        f"coalesce({beyond}) as shifted",
+        f"if({cells[last]} is null, c0, null) as short",
+        f"{swallowed if quoted else 'null'} as swallowed",
+        f"coalesce({', '.join([*totals, 'null::varchar'])}) as total",
+    ]
+
+
+def _checked_rows(table: Any, name: str) -> tuple[Any, list[str]]:
+    """The rows that hold data, with notes on the rest. Raises if any is damaged."""
+    if not table.filter(f"shifted = '{_END}'").fetchall():
+        raise ValueError(
+            f"{name} has a quote that is never closed, and so hides the rows after it."
+        )
+    table = table.filter(f"shifted is distinct from '{_END}'")
+    counts = [
+        "count(*) filter (blank)",
+        "count(*) filter (not blank)",
+        "count(*) filter (long and not blank)",
+    ]
+    survey = table.aggregate(
+        ", ".join([*counts, *(f"min({fault}) filter (not blank)" for fault in _FAULTS)])
+    )
+    blanks, rows, long, *examples = survey.fetchall()[0]
+    for complaint, example in zip(_FAULTS.values(), examples, strict=True):
+        if example is not None:
+            raise ValueError(f"{name} {complaint.format(show(example))}.")
+    if 0 < long < rows:  # if every row is long, each merely ends in the delimiter
+        raise ValueError(f"{name} {_FAULTS['shifted'].format('an empty one')}.")
+    notes = [f"Skipped {plural(blanks, 'blank row')}."] if blanks else []
+    notes += ["Every row ends in one delimiter more than the header does."] if long else []
+    return table.filter("not blank"), notes
+
+
+def _find_header(
+    connection: duckdb.DuckDBPyConnection, scratch: Path, lines: list[str], columns: Iterable[str]
+) -> tuple[int, int, str, list[str]]:
+    """The first row that names every column: its lines' start and stop, delimiter and cells."""
+    wanted = list(columns)
+    patterns = [rf"(?<!\w){re.escape(_names.key(name))}(?!\w)" for name in wanted]
+
+    def end(start: int) -> int:  # a quoted header may wrap over lines
+        stops = range(start + 1, len(lines) + 1)
+        return next((i for i in stops if "".join(lines[start:i]).count('"') % 2 == 0), start + 1)
+
+    def named(start: int) -> tuple[int, bool]:
+        text = _names.key("".join(lines[start : end(start)]).replace('""', '"'))
+        return sum(bool(re.search(pattern, text)) for pattern in patterns), bool(text)
+
+    def split(start: int, rows_below: int) -> tuple[str, list[str]]:
+        sample = scratch / "header.csv"
+        sample.write_text("".join(lines[start : end(start) + rows_below]), encoding="utf-8")
+        try:
+            sniffed = connection.execute("select Delimiter from sniff_csv(?)", [str(sample)])
+            (delimiter,) = sniffed.fetchall()[0]
+            rows = connection.read_csv(
+                str(sample), sep=delimiter, header=False, all_varchar=True, **_QUOTES
+            )
+            return delimiter, [(cell or "").strip() for cell in rows.limit(1).fetchall()[0]]
+        except duckdb.InvalidInputException:  # a title, not a row of a table
+            return ",", [lines[start].strip()]
+
+    for start in range(len(lines)):
+        # DuckDB sees the header alone first, so that a damaged row cannot sway it. Rows below
+        # help when the header has a comma in a name.
+        for rows_below in (0, 10) if named(start)[0] == len(wanted) else ():
+            delimiter, header = split(start, rows_below)
+            if set(map(_names.key, wanted)) <= set(map(_names.key, header)):
+                return start, end(start), delimiter, header
+    _, header = split(max(range(len(lines)), key=named), 0)
+    for name in wanted:
+        _names.find(name, filter(None, header), "column")
+    raise ValueError(f"None of the first {_TITLE_LINES} lines of the file names all of {wanted}.")
+
+
+def _position(name: str, header: list[str]) -> int:
+    found = _names.find(name, header, "column")
+    if header.count(found) > 1:
+        raise ValueError(f"The header names the column {found!r} twice; rename one of them.")
+    return header.index(found)

@@ -1,0 +1,66 @@
+"""Totals that the caller already has, from SQL for example, in the form that rows reduce to."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from abnotes import _checks, _columns
+from abnotes.experiments._data import _names
+from abnotes.experiments.metrics import Mean, Metric, Rate
+from abnotes.experiments.moments import Moments, Reduced
+from abnotes.values.samples import Counts, Summary
+
+
+def reduce(
+    data: Mapping[Any, Any], metrics: Any, control: Any
+) -> tuple[dict[str, Metric], Reduced]:
+    """Ready totals, given by arm, by arm and metric, or by metric and arm."""
+    only = next(iter(metrics.values())).column if metrics else "metric"
+    table = {
+        arm: value if isinstance(value, Mapping) else {only: value} for arm, value in data.items()
+    }
+    cells = [cell for row in table.values() for cell in row.values()]
+    if not cells or not all(isinstance(cell, Counts | Summary) for cell in cells):
+        raise TypeError(
+            "data must map each arm to Counts or a Summary; put columns in a dataframe."
+        )
+    inner = list(dict.fromkeys(name for row in table.values() for name in row))
+    if _names.key(control) in set(map(_names.key, inner)) - set(map(_names.key, table)):
+        table = {
+            arm: {name: row[arm] for name, row in table.items() if arm in row} for arm in inner
+        }
+
+    _names.refuse_many(table, "data")
+    _columns.require_size("data", len(table), 2, "arm")
+    first = _names.find(control, table, "control arm")
+    arms = [first, *_names.in_order(arm for arm in table if arm != first)]
+    if not metrics:
+        if any(set(row) != set(table[first]) for row in table.values()):
+            raise ValueError("data must give every arm the same metrics.")
+        metrics = {
+            name: (Rate if isinstance(cell, Counts) else Mean)(name)
+            for name, cell in table[first].items()
+        }
+
+    samples: dict[str, dict[Any, Moments]] = {}
+    for name, metric in metrics.items():
+        if metric.partner:
+            raise ValueError(f"{name} needs rows: totals do not say how two columns vary together.")
+        samples[name] = {}
+        for arm in arms:
+            label = name if name in table[arm] else metric.column
+            cell = table[arm][_names.find(label, table[arm], f"total for {arm} named")]
+            if isinstance(cell, Summary) and metric.is_counted:
+                raise TypeError(f"{name} is a Rate, so {arm} needs Counts, not a Summary.")
+            summary = cell.summary() if isinstance(cell, Counts) else cell
+            _checks.number(f"the mean of {name} in {arm}", summary.mean)  # not a batch
+            _checks.require("sd", summary.sd, summary.sd < 1e140, "is too large to square")
+            samples[name][arm] = Moments(summary.n, summary.mean, summary.sd**2 * (summary.n - 1))
+    primary, *others = samples
+    sizes = {arm: samples[primary][arm].n for arm in arms}
+    notes = (
+        f"{name} has other sizes than {primary}, whose split was checked. If it counts events and "
+        "not units, its intervals are too narrow; use Ratio on the rows."
+        for name in others
+        if any(samples[name][arm].n != sizes[arm] for arm in arms)
+    )
+    return metrics, Reduced(sizes, samples, tuple(notes))

@@ -1,0 +1,237 @@
+"""``analyze``: check an experiment's data, compare every arm with the control, and decide."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import fields, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from abnotes import _checks
+from abnotes.comparisons.allocation import sample_ratio
+from abnotes.comparisons.means import cautious_t_test, with_spread
+from abnotes.comparisons.proportions import proportion_test
+from abnotes.experiments import audit
+from abnotes.experiments._data import _names, _ready
+from abnotes.experiments.metrics import Mean, Metric, Missing, Rate, Ratio, check_missing
+from abnotes.experiments.moments import Moments, Reduced, cuped
+from abnotes.experiments.report import Report, Row
+from abnotes.values.distributions import EffectPrior
+from abnotes.values.results import Result
+from abnotes.values.samples import Counts
+
+__all__ = ["analyze"]
+
+
+def analyze(
+    data: Any,
+    *,
+    control: Any,
+    group: str = "variant",
+    metrics: Mapping[str, Metric] | None = None,
+    unit: str | None = None,
+    split: Mapping[Any, float] | Sequence[float] | None = None,
+    nan_policy: Missing = "raise",
+    correction: Literal["holm"] | None = "holm",
+    confidence_level: float = 0.95,
+    decimal: Literal[".", ","] | None = None,
+    encoding: str = "utf-8-sig",
+) -> Report:
+    """Check an experiment's data, compare every arm with the control, and decide.
+
+    Rates are compared by ``proportion_test``. Means and ratios get Welch's test, with the pooled
+    standard error in its place whenever that is larger, which keeps it valid on skewed data with
+    unequal arms. Every test is two-sided, and assumes one look, planned in advance.
+
+    Parameters
+    ----------
+    data
+        A pandas, Polars, Arrow, DuckDB or PySpark frame, or the path of a CSV or Parquet file.
+        Only totals leave the engine. Or totals that you already have: a mapping from each arm to
+        its ``Counts`` or ``Summary``, or to a mapping of those by metric.
+    control
+        The control's label. Labels and column names match in any case and with stray spaces.
+    group
+        The column that holds the arm. More than 100 arms are refused.
+    metrics
+        A mapping from name to ``Rate``, ``Mean`` or ``Ratio``. The first is primary and the
+        others are guardrails. With ready totals it may be left out.
+    unit
+        The column that names the unit of randomisation, if a unit can have several rows. Without
+        it each row is taken for an independent unit. Units with no events need a row too.
+    split
+        The planned share of each arm, by name. A list is for the control and then the other arms
+        in sorted order. The default is an equal split.
+    nan_policy
+        What to do with a missing outcome: "raise", "omit" it from that metric, or count it as
+        "zero". A metric's own policy comes first.
+    correction
+        "holm" adjusts the p-values for the number of rows, so that the chance of any false
+        finding is at most 5%. None leaves them as they are.
+    confidence_level
+        The level of the intervals, and one minus that of the tests.
+    decimal, encoding
+        For a CSV file. The decimal mark is needed only if the file's numbers, like 1,234, could
+        be read two ways. The default encoding is UTF-8, with or without a byte-order mark.
+
+    Examples
+    --------
+    >>> totals = {
+    ...     "A": {"orders": ab.Counts(200, 2000), "revenue": ab.Summary(2000, 5.1, 19)},
+    ...     "B": {"orders": ab.Counts(260, 2000), "revenue": ab.Summary(2000, 5.9, 21)},
+    ... }
+    >>> print(ab.analyze(totals, control="A").decision)
+    Ship B. It is better on orders: +30.0% (+9.3% to +54.6%). Its guardrails show no clear harm.
+    """
+    level = _checks.probability("confidence_level", confidence_level)
+    check_missing(nan_policy)
+    if correction is not None:
+        _checks.choice("correction", correction, ("holm",))
+    planned = list(dict(split)) if split is not None and hasattr(split, "items") else []  # type: ignore[arg-type]
+
+    if isinstance(data, Mapping):
+        if unit is not None:
+            raise ValueError(f"unit={unit!r} needs rows; totals must already be over units.")
+        chosen, reduced = _ready.reduce(data, metrics and _checked(metrics, nan_policy), control)
+    else:
+        from abnotes.experiments._data._totals import reduce  # loads Narwhals
+
+        chosen = _checked(metrics, nan_policy)
+        reduced = reduce(
+            data,
+            chosen,
+            group=group,
+            control=control,
+            unit=unit,
+            planned=planned,
+            decimal=decimal,
+            encoding=encoding,
+        )
+
+    baseline, *arms = reduced.sizes
+    results = {
+        (name, arm): _compare(
+            metric, reduced.samples[name][arm], reduced.samples[name][baseline], level
+        )
+        for name, metric in chosen.items()
+        for arm in arms
+    }
+    pvalues = {name: result.pvalue for name, result in results.items() if result.pvalue is not None}
+    adjusted = (
+        dict(zip(pvalues, holm(list(pvalues.values())), strict=True)) if correction else pvalues
+    )
+    rows = (
+        Row(
+            **{field.name: getattr(result, field.name) for field in fields(result)},
+            metric=name,
+            arm=arm,
+            higher_is_better=chosen[name].higher_is_better,
+            adjusted_pvalue=adjusted.get((name, arm)),
+        )
+        for (name, arm), result in results.items()
+    )
+    return Report(
+        rows=tuple(rows),
+        control=baseline,
+        sizes=reduced.sizes,
+        sample_ratio=sample_ratio(*_against_plan(reduced.sizes, split, planned)),
+        confidence_level=level,
+        correction=correction,
+        notes=reduced.notes + _warnings(chosen, reduced, unit),
+    )
+
+
+def holm(pvalues: Sequence[float]) -> list[float]:
+    """Holm's adjusted p-values: the smallest of m is multiplied by m, the next by m − 1, and on."""
+    order, adjusted = np.argsort(pvalues), np.empty(len(pvalues))
+    adjusted[order] = np.maximum.accumulate(np.take(pvalues, order) * np.arange(order.size, 0, -1))
+    return np.minimum(adjusted, 1).tolist()  # type: ignore[no-any-return]
+
+
+def _checked(metrics: Any, nan_policy: Missing) -> dict[str, Metric]:
+    if not (
+        isinstance(metrics, Mapping)
+        and metrics
+        and all(isinstance(m, Metric) for m in metrics.values())
+    ):
+        raise TypeError(
+            f"metrics={_checks.show(metrics)} must map names to Rate, Mean or Ratio, like "
+            "{'revenue': ab.Mean('revenue')}."
+        )
+    return {name: replace(m, nan_policy=m.nan_policy or nan_policy) for name, m in metrics.items()}
+
+
+def _compare(metric: Metric, first: Moments, second: Moments, level: float) -> Result:
+    """One arm against the control, by the package's own tests."""
+    if min(first.n, second.n) < 2:
+        return _untested(first, second, level, "an arm has fewer than 2 units")
+    if metric.is_counted:
+        counts = [Counts(round(arm.y * arm.n), arm.n) for arm in (first, second)]
+        result = proportion_test(*counts, confidence_level=level, prior=metric.prior)
+        if isinstance(metric.prior, EffectPrior) and not result.standard_error:
+            return _untested(
+                first, second, level, "the outcomes do not vary, which the prior needs"
+            )
+        return result
+
+    shared, notes = 0.0, []
+    if isinstance(metric, Ratio):
+        if min(first.active, second.active) < 2 or not (first.x and second.x):
+            reason = f"under 2 units of an arm have any {metric.denominator}"
+            return _untested(first, second, level, reason)
+        treatment, control = first.ratio(), second.ratio()
+    else:
+        treatment, control, shared = cuped(first, second)
+        if metric.partner and first.yy + second.yy:
+            left = sum(arm.sd**2 * (arm.n - 1) for arm in (treatment, control)) / (
+                first.yy + second.yy
+            )
+            notes = [f"CUPED on {metric.partner} removed {1 - left:z.0%} of the variance."]
+    treatment, control = with_spread(treatment, control)
+    if not (treatment.sd or control.sd):
+        return _untested(first, second, level, "the values do not vary")
+    result = cautious_t_test(treatment, control, level, metric.prior, shared)  # type: ignore[arg-type]
+    estimand = "the difference in ratios" if isinstance(metric, Ratio) else result.estimand
+    return replace(result, estimand=estimand, notes=(*result.notes, *notes))
+
+
+def _untested(first: Moments, second: Moments, level: float, reason: str) -> Result:
+    return Result(
+        method="not enough data",
+        estimand="the difference",
+        null=0.0,
+        alternative="two-sided",
+        confidence_level=level,
+        statistic=None,
+        pvalue=None,
+        effect=None,
+        standard_error=None,
+        sizes=(first.n, second.n),
+        notes=(f"not enough data, because {reason}.",),
+        _symbol="",
+    )
+
+
+def _against_plan(
+    sizes: dict[Any, int], split: Any, planned: list[Any]
+) -> tuple[dict[Any, int], Any]:
+    """The sizes and the split under the same names. A planned arm with no units has size 0."""
+    if not planned:
+        return sizes, split
+    names = {_names.key(arm): arm for arm in sizes}
+    shares = {names.get(_names.key(arm), arm): split[arm] for arm in planned}
+    if set(sizes) <= set(shares):
+        sizes = sizes | {arm: 0 for arm in shares if arm not in sizes}
+    return sizes, shares
+
+
+def _warnings(metrics: Mapping[str, Metric], reduced: Reduced, unit: str | None) -> tuple[str, ...]:
+    notes = audit.tiny_arms(reduced.sizes)
+    for name, metric in metrics.items():
+        if unit is not None and isinstance(metric, Mean):
+            notes.append(f"{name} is the {metric.per_unit} of each {unit}'s rows.")
+        if not isinstance(metric, Rate):
+            notes += audit.outliers(name, reduced.samples[name])
+        if covariate := metric.adjusted_for:
+            notes.append(f"{name} is adjusted for {covariate} (CUPED).")
+            notes += audit.unbalanced_covariate(covariate, reduced.samples[name])
+    return tuple(notes)

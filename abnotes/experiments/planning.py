@@ -1,0 +1,347 @@
+"""Planning an experiment: its size, its power and the smallest effect it can detect."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from abnotes import _checks, _columns, _tails, _text
+from abnotes._checks import Alternative
+from abnotes._numeric import solve
+from abnotes.comparisons.proportions import SMALLEST_EXPECTED, SMALLEST_TOTAL
+from abnotes.values._chi import log_chi_rule
+
+__all__ = ["Plan", "minimum_detectable_effect", "power", "sample_size"]
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Plan(_text.Printable):
+    """A planned experiment, from ``sample_size`` or ``minimum_detectable_effect``.
+
+    Attributes
+    ----------
+    treatment, control
+        The number of units in *each* treatment arm, and in the control.
+    arms
+        The number of arms, the control included.
+    baseline, effect
+        The control's rate or mean, and the difference from it that the plan is for.
+    power
+        The chance that a treatment with that effect is found significant.
+    confidence_level, alternative, daily_traffic
+        As passed in.
+    notes
+        What the plan assumes beyond those.
+
+    Examples
+    --------
+    >>> plan = ab.sample_size(baseline=20, effect=1, sd=10, control_share=0.9)
+    >>> plan.per_arm, plan.total
+    ((873, 7857), 8730)
+    """
+
+    treatment: int
+    control: int
+    arms: int
+    baseline: float
+    effect: float
+    power: float
+    confidence_level: float
+    alternative: Alternative
+    daily_traffic: float | None
+    notes: tuple[str, ...]
+
+    @property
+    def per_arm(self) -> Any:
+        """The size of each arm, or the pair (treatment, control) if they differ."""
+        return self.control if self.treatment == self.control else (self.treatment, self.control)
+
+    @property
+    def total(self) -> int:
+        """The number of units in all the arms together."""
+        return self.control + (self.arms - 1) * self.treatment
+
+    @property
+    def lift(self) -> float | None:
+        """The effect over the absolute baseline."""
+        return self.effect / abs(self.baseline) if self.baseline else None
+
+    @property
+    def days(self) -> int | None:
+        """The whole days that ``daily_traffic`` takes to fill the arms."""
+        return math.ceil(self.total / self.daily_traffic) if self.daily_traffic else None
+
+    def _display(self) -> _text.Display:
+        lift = "" if self.lift is None else f" ({_text.percents(self.lift)[0]})"
+        sizes = f"{self.control:,} per arm"
+        if self.treatment != self.control:
+            sizes = f"{self.treatment:,} per treatment arm and {self.control:,} in the control"
+        sides = "two-sided" if self.alternative == "two-sided" else "one-sided"
+        rows = [
+            (
+                "effect",
+                f"{_text.number(self.effect)}{lift} on a baseline of {_text.number(self.baseline)}",
+            ),
+            ("size", f"{sizes}; {self.total:,} in total over {self.arms} arms"),
+            (
+                "power",
+                f"{self.power:.1%}, {sides} at the {_text.level(1 - self.confidence_level)} level",
+            ),
+        ]
+        if self.days and self.daily_traffic:
+            traffic = f"at {_text.number(self.daily_traffic)} new units a day"
+            rows.append(("duration", f"{_columns.plural(self.days, 'day')} {traffic}"))
+        return "Plan for one look at the end", rows + _text.notes(self.notes)
+
+
+def sample_size(
+    *,
+    baseline: float,
+    lift: float | None = None,
+    effect: float | None = None,
+    sd: float | None = None,
+    power: float = 0.8,
+    control_share: float | None = None,
+    arms: int = 2,
+    correlation: float = 0,
+    daily_traffic: float | None = None,
+    alternative: Alternative = "two-sided",
+    confidence_level: float = 0.95,
+) -> Plan:
+    """The smallest experiment that detects an effect with the given power.
+
+    Means are planned for the t-test with one variance, and rates for the score test in its
+    normal approximation.
+
+    Parameters
+    ----------
+    baseline
+        The control's rate, or its mean if ``sd`` is given.
+    lift, effect
+        The difference to detect. Give one: as a share of the baseline (0.05 for +5%), or in the
+        metric's own units.
+    sd
+        The standard deviation of one unit's value. Leave it out for a rate.
+    power
+        The chance of a significant result, if the effect is as given.
+    control_share
+        The control's share of the traffic; the treatments split the rest evenly. By default all
+        arms are equal.
+    arms
+        The number of arms, the control included. The error rate is divided among the comparisons
+        with the control, which is the most that Holm's correction can cost.
+    correlation
+        The correlation of the metric with a covariate from before the experiment. Adjusting for
+        it (CUPED) removes that share, squared, of the variance.
+    daily_traffic
+        The *new* units that enter the experiment each day, over all arms.
+    alternative, confidence_level
+        Those of the test that you will run.
+
+    Examples
+    --------
+    >>> ab.sample_size(baseline=0.10, lift=0.05, daily_traffic=8000)
+    Plan for one look at the end
+      effect    0.005 (+5.0%) on a baseline of 0.1
+      size      57,763 per arm; 115,526 in total over 2 arms
+      power     80.0%, two-sided at the 5% level
+      duration  15 days at 8,000 new units a day
+    """
+    design = _Design.of(baseline, sd, arms, correlation, alternative, confidence_level)
+    gap, target = design.effect(lift, effect), design.target(power)
+    if gap == 0 or (alternative != "two-sided" and (gap > 0) != (alternative == "greater")):
+        raise ValueError(
+            f"an effect of {gap:g} is never detected with alternative={alternative!r}."
+        )
+    ratio = 1.0  # of the control to one treatment arm
+    if control_share is not None:
+        share = _checks.probability("control_share", control_share)
+        ratio = share / (1 - share) * (design.arms - 1)
+
+    # Search on the smaller arm, and round the larger up to keep the split.
+    scale = max(1 / ratio, 1), max(ratio, 1)
+
+    def reached(log_excess: float) -> float:
+        smaller = 2 + math.exp(log_excess)
+        return design.power(gap, smaller * scale[0], smaller * scale[1])
+
+    guess = math.log(16) + 2 * math.log(design.spread(gap) / abs(gap))
+    if guess > math.log(1e15):
+        raise ValueError(f"an effect of {gap:g} would take more than 10¹⁵ units to detect.")
+    smaller = (
+        2 if reached(-30) >= target else math.ceil(2 + math.exp(solve(reached, target, guess, 0.5)))
+    )
+    treatment, control = (math.ceil(round(smaller * factor, 6)) for factor in scale)
+    return design.plan(gap, treatment, control, daily_traffic)
+
+
+def power(
+    per_arm: int | tuple[int, int],
+    *,
+    baseline: float,
+    lift: float | None = None,
+    effect: float | None = None,
+    sd: float | None = None,
+    arms: int = 2,
+    correlation: float = 0,
+    alternative: Alternative = "two-sided",
+    confidence_level: float = 0.95,
+) -> float:
+    """The chance of a significant result, for a planned size and an effect worth finding.
+
+    ``per_arm`` is the size of each arm, or the pair (treatment, control). The other arguments
+    are those of ``sample_size``. Do not pass an experiment's own estimate as the effect: that
+    "observed power" only restates its p-value.
+
+    Examples
+    --------
+    >>> round(ab.power(20_000, baseline=0.10, lift=0.05), 3)
+    0.378
+    """
+    design = _Design.of(baseline, sd, arms, correlation, alternative, confidence_level)
+    return design.power(design.effect(lift, effect), *_checks.per_arm("per_arm", per_arm))
+
+
+def minimum_detectable_effect(
+    per_arm: int | tuple[int, int],
+    *,
+    baseline: float,
+    sd: float | None = None,
+    power: float = 0.8,
+    arms: int = 2,
+    correlation: float = 0,
+    daily_traffic: float | None = None,
+    alternative: Alternative = "two-sided",
+    confidence_level: float = 0.95,
+) -> Plan:
+    """The plan whose ``effect`` and ``lift`` are the smallest that this size detects.
+
+    ``per_arm`` is the size of each arm, or the pair (treatment, control). The other arguments
+    are those of ``sample_size``. The effect is a rise, unless ``alternative`` is "less".
+
+    Examples
+    --------
+    >>> round(ab.minimum_detectable_effect(20_000, baseline=0.10).lift, 4)
+    0.0856
+    """
+    design = _Design.of(baseline, sd, arms, correlation, alternative, confidence_level)
+    sizes, target = _checks.per_arm("per_arm", per_arm), design.target(power)
+    sign, room = -1 if alternative == "less" else 1, math.inf
+    if sd is None:
+        room = design.baseline if sign < 0 else 1 - design.baseline
+        if design.power(sign * room, *sizes) < target:
+            raise ValueError(
+                f"per_arm={per_arm} is too few to detect any change with power={power}."
+            )
+    step = design.spread(0) / math.sqrt(min(sizes))
+    size = solve(lambda size: design.power(sign * min(size, room), *sizes), target, 0, step)
+    return design.plan(sign * size, *sizes, daily_traffic)
+
+
+@dataclass(frozen=True)
+class _Design:
+    """What the three questions share: the metric and the test."""
+
+    baseline: float
+    sd: float | None
+    arms: int
+    correlation: float
+    alternative: Alternative
+    level: float
+
+    @classmethod
+    def of(
+        cls, baseline: Any, sd: Any, arms: Any, correlation: Any, alternative: Any, level: Any
+    ) -> "_Design":
+        level = _checks.options(alternative, level)
+        baseline, correlation = (
+            _checks.number("baseline", baseline),
+            _checks.number("correlation", correlation),
+        )
+        _checks.require(
+            "correlation", correlation, abs(correlation) < 1, "must lie between -1 and 1"
+        )
+        if sd is None:
+            rule = "must be a rate between 0 and 1 (0.1 for 10%); for a mean, pass sd= too"
+            _checks.require("baseline", baseline, 0 < baseline < 1, rule)
+        sd = None if sd is None else _checks.positive("sd", sd)
+        return cls(
+            baseline, sd, _checks.counts("arms", arms, least=2), correlation, alternative, level
+        )
+
+    @property
+    def alpha(self) -> float:
+        """The error rate of one comparison."""
+        return (1 - self.level) / (self.arms - 1)
+
+    def effect(self, lift: Any, effect: Any) -> float:
+        if (lift is None) == (effect is None):
+            raise TypeError(
+                "Pass either lift= (a share of the baseline) or effect= (a difference)."
+            )
+        if lift is not None and self.baseline == 0:
+            raise ValueError("lift has no meaning with baseline=0; pass effect= instead.")
+        gap = (
+            _checks.number("effect", effect)
+            if lift is None
+            else _checks.number("lift", lift) * abs(self.baseline)
+        )
+        if self.sd is None and not 0 <= self.baseline + gap <= 1:
+            given = f"effect={effect}" if lift is None else f"lift={lift}"
+            raise ValueError(
+                f"{given} takes the rate to {self.baseline + gap:g}; for 5%, pass 0.05."
+            )
+        return gap
+
+    def target(self, power: Any) -> float:
+        target = _checks.probability("power", power)
+        _checks.require("power", target, target > self.alpha, "must exceed the false-positive rate")
+        return target
+
+    def spread(self, gap: float) -> float:
+        """The standard deviation of one unit, after CUPED, at ``gap`` from the baseline."""
+        rate = self.baseline + gap / 2
+        return math.sqrt(1 - self.correlation**2) * (self.sd or math.sqrt(rate * (1 - rate)))
+
+    def power(self, gap: float, treatment: float, control: float) -> float:
+        units = math.sqrt(1 / treatment + 1 / control)
+        if self.sd is None:  # the test divides by the pooled error, but the true one sets the noise
+            error = math.hypot(self.spread(2 * gap) / treatment**0.5, self.spread(0) / control**0.5)
+            pooled = self.spread(2 * gap * treatment / (treatment + control)) * units
+            hurdles = np.array([_tails.critical(None, 1 - self.alpha, self.alternative) * pooled])
+            weights = np.ones(1)
+        else:  # the hurdle moves with the estimate of σ: this average is the noncentral t
+            error, df = self.spread(0) * units, treatment + control - 2
+            log_w, log_weights = log_chi_rule(df)
+            hurdles = _tails.critical(df, 1 - self.alpha, self.alternative) * error * np.exp(log_w)
+            weights = np.exp(log_weights)
+        sides = {"greater": [1], "less": [-1], "two-sided": [1, -1]}[self.alternative]
+        return min(
+            float(sum(special.ndtr((s * gap - hurdles) / error) @ weights for s in sides)), 1.0
+        )
+
+    def plan(self, gap: float, treatment: int, control: int, daily_traffic: Any) -> Plan:
+        notes = []
+        if self.arms > 2:
+            notes.append(f"The level is shared among {self.arms - 1} comparisons with the control.")
+        if self.correlation:
+            notes.append(f"CUPED is assumed to remove {self.correlation**2:.0%} of the variance.")
+        rarer = min(self.baseline + gap / 2, 1 - self.baseline - gap / 2) * min(treatment, control)
+        if self.sd is None and (rarer < SMALLEST_EXPECTED or treatment + control < SMALLEST_TOTAL):
+            notes.append("Counts this small get Fisher's test, whose power is lower; add a margin.")
+        return Plan(
+            treatment=treatment,
+            control=control,
+            arms=self.arms,
+            baseline=self.baseline,
+            effect=gap,
+            power=self.power(gap, treatment, control),
+            confidence_level=self.level,
+            alternative=self.alternative,
+            daily_traffic=None
+            if daily_traffic is None
+            else _checks.positive("daily_traffic", daily_traffic),
+            notes=tuple(notes),
+        )

@@ -1,0 +1,131 @@
+"""The built book in a real browser, at a phone's width. Run it with ``make test-browser``."""
+
+import os
+import re
+import shutil
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from threading import Thread
+from urllib.parse import unquote, urlsplit
+
+import pytest
+
+pytestmark = pytest.mark.browser
+
+ROOT = Path(__file__).parents[2]
+HTML = ROOT / "_build" / "html"
+PAGES = re.findall(r"(?:root|file): (\S+)", (ROOT / "_toc.yml").read_text(encoding="utf-8"))
+
+# The page's problems by kind, with every folded cell opened.
+INSPECT = """() => {
+  document.querySelectorAll("article details").forEach(folded => folded.open = true);
+  const all = selector => [...document.querySelectorAll(selector)];
+  const prose = document.querySelector("article").cloneNode(true);
+  prose.querySelectorAll("pre, code, mjx-container").forEach(node => node.remove());
+  const images = all("article img");
+  const text = nodes => nodes.map(node => node.textContent || node.src || node.outerHTML);
+  return {
+    "math errors": text(all("mjx-merror, mjx-mtext[style*=red]")),
+    "math left as text": text(all("article .math:not(:has(mjx-container))")),
+    "markup left as text": prose.textContent.match(/\\{(glue|ref|numref)|:::|\\\\[a-z]{3,}/g) ?? [],
+    "unresolved glue": text(all(".pasted-text:empty, .problematic")),
+    "broken images": text(images.filter(image => !image.naturalWidth)),
+    "images without alt text": text(images.filter(image => !image.alt.includes(" "))),
+    "sideways scrolling": document.documentElement.scrollWidth > innerWidth ? [innerWidth] : [],
+  };
+}"""
+
+
+class QuietHandler(SimpleHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture(scope="module")
+def site():
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(QuietHandler, directory=HTML)) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/"
+        server.shutdown()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    names = (os.environ.get("CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome")
+    program = next(filter(None, map(shutil.which, names)), None)
+    assert program, "Install Chromium, or set CHROMIUM to its path."
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def page(browser, site):
+    """A page that fails the test if it asks for anything outside the book, or missing from it."""
+    context, bad = browser.new_context(viewport={"width": 400, "height": 800}), []
+
+    def refuse(route):
+        bad.append(route.request.url)
+        route.abort()
+
+    context.route(lambda url: not url.startswith(site), refuse)
+    context.on("response", lambda response: response.status < 400 or bad.append(response.url))
+    yield context.new_page()
+    context.close()
+    assert bad == []
+
+
+def open_page(page, url):
+    page.goto(url)
+    page.evaluate("() => window.MathJax?.startup?.promise")
+
+
+def problems(page):
+    return {kind: found for kind, found in page.evaluate(INSPECT).items() if found}
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_the_page_is_whole(page, site, name):
+    open_page(page, f"{site}{name}.html")
+    assert problems(page) == {}
+    for link in set(page.eval_on_selector_all("a[href]", "links => links.map(a => a.href)")):
+        if link.startswith(site):
+            parts = urlsplit(link)
+            target = HTML / unquote(parts.path[1:])
+            assert target.is_file(), link
+            assert not parts.fragment or f'id="{unquote(parts.fragment)}"' in target.read_text(
+                "utf-8"
+            ), link
+
+
+def test_the_inspection_finds_planted_faults(page, site):
+    open_page(page, f"{site}notebooks/01_p_values.html")
+    formula = r'<span class="math">\(\frac{1}\)</span>'
+    planted = f'<p style="width: 900px">{{glue:text}}x <img src="data:,">{formula}</p>'
+    page.eval_on_selector(
+        "article", "(node, html) => node.insertAdjacentHTML('beforeend', html)", planted
+    )
+    page.evaluate("() => MathJax.typesetPromise()")
+    page.add_style_tag(content="* { overflow: visible !important }")
+    assert {"math errors", "markup left as text", "broken images", "sideways scrolling"} <= set(
+        problems(page)
+    )
+
+
+def test_the_phone_menu_leads_to_a_chapter(page, site):
+    open_page(page, f"{site}{PAGES[0]}.html")
+    page.locator("button.primary-toggle:visible").click()
+    page.get_by_role("link", name="Skewed revenue").locator("visible=true").first.click()
+    page.wait_for_url("**/11_skewed_revenue.html")
+    assert "Skewed revenue" in page.locator("article h1").inner_text()
+
+
+def test_search_finds_a_chapter(page, site):
+    open_page(page, f"{site}{PAGES[0]}.html")
+    page.locator("button.search-button__button:visible").first.click()
+    page.locator("input[type=search]:visible").fill("Behrens")
+    page.keyboard.press("Enter")
+    hit = page.locator("#search-results a[href*='02_t_test'], ul.search a[href*='02_t_test']").first
+    assert "t-test" in hit.inner_text()

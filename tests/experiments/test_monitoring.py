@@ -1,0 +1,169 @@
+"""The monitors, against published boundaries, SciPy's multivariate normal and A/A simulation."""
+
+from itertools import accumulate
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import abnotes as ab
+from abnotes.experiments.monitoring import boundary, cautious_z
+
+methods = pytest.mark.parametrize("method", ["anytime", "group_sequential"])
+
+
+def flat(*sizes):
+    return [ab.Summary(n, 0, 1) for n in sizes]
+
+
+def bounds(*sizes, planned_n, method="group_sequential"):
+    return ab.monitor(flat(*sizes), flat(*sizes), planned_n=planned_n, method=method).bound
+
+
+def test_five_equal_looks_give_the_published_boundary():
+    expected = [4.877, 3.357, 2.680, 2.290, 2.031]
+    assert bounds(100, 200, 300, 400, 500, planned_n=500) == pytest.approx(expected, abs=5e-4)
+
+
+@pytest.mark.parametrize("sizes", [(300, 310, 950, 1000), (600, 1400), (1000,)])
+def test_uneven_looks_spend_exactly_five_percent(sizes):
+    edge, n = bounds(*sizes, planned_n=1000), np.array(sizes)
+    correlation = np.sqrt(np.minimum.outer(n, n) / np.maximum.outer(n, n))
+    inside = stats.multivariate_normal(cov=correlation, seed=0).cdf(edge, lower_limit=-edge)
+    assert 1 - inside == pytest.approx(0.05, abs=5e-5)
+
+
+def test_a_boundary_does_not_depend_on_later_looks():
+    assert bounds(300, 500, planned_n=1000) == pytest.approx(
+        bounds(300, 500, 510, planned_n=1000)[:2]
+    )
+
+
+def test_the_anytime_boundary_is_a_bayes_factor_of_twenty_and_lowest_at_the_plan():
+    (z,) = bounds(1000, planned_n=1000, method="anytime")
+    result = ab.z_test([z], sigma=1)
+    factors = [ab.bayes_factor(result, ab.Normal(0, sd)) for sd in np.linspace(1, 6, 501)]
+    assert max(factors) == pytest.approx(20, rel=1e-5)
+
+
+DATA = {
+    "normal, 20 per arm": (lambda rng, shape: rng.normal(size=shape), 1, 1, 20),
+    "normal, 400 looks": (lambda rng, shape: rng.normal(size=shape), 1, 1, 400),
+    "2% conversion": (lambda rng, shape: rng.random(shape) < 0.02, 50, 450, 20),
+    "skewed revenue": (
+        lambda rng, shape: (
+            np.exp(1.5 * rng.standard_normal(shape, "f4")) * (rng.random(shape, "f4") < 0.05)
+        ),
+        50,
+        450,
+        20,
+    ),
+}
+
+
+@pytest.mark.parametrize(("draw", "step1", "step2", "looks"), DATA.values(), ids=DATA)
+def test_false_winners_stay_at_five_percent(draw, step1, step2, looks):
+    rng, runs, count = np.random.default_rng(0), 3000, np.arange(1, looks + 1)
+
+    def cumulative(step):
+        def block():
+            values = draw(rng, (runs, step))
+            return (
+                ab.Summary.of_rows(values)
+                if step > 1
+                else ab.Summary(np.ones(runs), values[:, 0], 0)
+            )
+
+        return accumulate(block() for _ in count)
+
+    z = np.array(list(map(cautious_z, cumulative(step1), cumulative(step2))))
+    for method in ("anytime", "group_sequential"):
+        edge = boundary(method, step1 * count, step2 * count, (step1 * looks, step2 * looks), 0.05)
+        assert np.mean((abs(z.T) > edge).any(axis=1)) < 0.05 + 3 * np.sqrt(0.05 * 0.95 / runs)
+
+
+@methods
+def test_the_decision_is_the_first_interval_without_zero(method):
+    rng = np.random.default_rng(1)
+    new, old = (list(accumulate(map(ab.Summary.of, rng.normal(m, 1, (12, 30))))) for m in (0.4, 0))
+    result = ab.monitor(new, old, planned_n=360, method=method)
+    assert result.stopped_at == np.argmax(result.ci[0] > 0)
+    assert result.winner == "treatment"
+    tests = [ab.t_test(new[3], old[3], equal_var=pooled) for pooled in (False, True)]
+    weaker = max(stats.t.sf(test.statistic, 0.75 * test.df) for test in tests)
+    assert result.statistic[3] == pytest.approx(stats.norm.isf(weaker))
+    assert ab.monitor(old, new, planned_n=360, method=method).winner == "control"
+    assert (
+        ab.monitor(new, old, planned_n=360, method=method, higher_is_better=False).winner
+        == "control"
+    )
+    band = ab.plot.monitoring(result).collections[0].get_paths()[0].vertices
+    assert np.isin([result.ci[0][-1], result.ci[1][-1]], band[:, 1]).all()
+
+
+@methods
+def test_looks_without_variance_decide_nothing(method):
+    new, old = [ab.Counts(0, 1), ab.Counts(0, 3)], [ab.Counts(0, 1), ab.Counts(0, 3)]
+    result = ab.monitor(new, old, planned_n=100, method=method)
+    assert result.stopped_at is None
+    assert (result.ci[0].tolist(), result.ci[1].tolist()) == ([-1, -1], [1, 1])
+    assert "Continue" in str(result)
+
+
+@methods
+def test_a_repeated_look_changes_nothing(method):
+    result = ab.monitor(flat(400, 400, 900), flat(400, 400, 900), planned_n=1000, method=method)
+    assert result.bound[[0, 2]] == pytest.approx(bounds(400, 900, planned_n=1000, method=method))
+    assert result.notes == ("1 look added no data, and changed nothing.",)
+
+
+def test_only_the_anytime_monitor_goes_on_past_the_plan():
+    new = [*flat(500, 1000), ab.Summary(2000, 1, 1)]
+    assert ab.monitor(new, flat(500, 1000, 2000), planned_n=1000).stopped_at == 2
+    result = ab.monitor(new, flat(500, 1000, 2000), planned_n=1000, method="group_sequential")
+    assert result.stopped_at is None
+    assert "complete at look 1" in result.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("treatment", "error", "message"),
+    [
+        (flat(200, 150), ValueError, "n fell from 200 to 150 at look 1"),
+        ([ab.Summary(100, 0, 1), ab.Summary(100, 1, 1)], ValueError, "must be cumulative"),
+        ([ab.Counts(9, 100), ab.Counts(8, 200)], ValueError, "successes fell from 9 to 8"),
+        ([ab.Counts(9, 100), ab.Counts(19, 200)], TypeError, "both be Counts or both be Summary"),
+        (flat(100), ValueError, "treatment has 1 looks and control has 2"),
+        ([1.5, 2.5], TypeError, "cumulative Summary for each look"),
+        ([], ValueError, "treatment has 0 looks"),
+    ],
+)
+def test_bad_looks_are_explained(treatment, error, message):
+    with pytest.raises(error, match=message):
+        ab.monitor(treatment, flat(100, 100), planned_n=1000)
+
+
+def test_all_against_none_is_a_win_once_there_are_enough():
+    new, old = [ab.Counts(3, 3), ab.Counts(500, 500)], [ab.Counts(0, 3), ab.Counts(0, 500)]
+    assert ab.monitor(new, old, planned_n=500).stopped_at == 1
+
+
+def test_daily_totals_that_happen_to_rise_are_questioned():
+    result = ab.monitor(
+        [ab.Summary(1000, 5, 10), ab.Summary(1020, 7, 10)], flat(1000, 1010), planned_n=5000
+    )
+    assert "cannot be the look before plus new units" in result.notes[0]
+
+
+@methods
+def test_intervals_cover_a_large_gain_in_a_small_arm_of_rare_conversions(method):
+    rng, runs, looks = np.random.default_rng(0), 400, np.arange(1, 11)
+
+    def covers():
+        new, old = (
+            ab.Counts(rng.binomial(n, p, 10).cumsum(), n * looks)
+            for n, p in ((10, 0.08), (90, 0.02))
+        )
+        low, high = ab.monitor(new, old, planned_n=(100, 900), method=method).ci
+        return ((low <= 0.06) & (high >= 0.06)).all()
+
+    assert np.mean([covers() for _ in range(runs)]) > 0.95 - 3 * np.sqrt(0.05 * 0.95 / runs)
