@@ -74,16 +74,20 @@ def counts(name: str, value: Any, least: int = 0) -> Real:
     return value
 
 
+def each_arm(name: str, value: Any, arms: int = 2) -> list[Any]:
+    """A value for each arm, from one for all or from a sequence with the treatment's first."""
+    values = list(value) if np.ndim(value) else [value] * arms
+    if len(values) != arms:
+        raise ValueError(
+            f"{name}={show(value)} must be one number, or one for each sample, the treatment first."
+        )
+    return values
+
+
 def per_arm(name: str, value: Any) -> tuple[int, int]:
     """The sizes of the treatment and the control, from one size for both or from a pair."""
-    sizes = list(value) if np.ndim(value) else [value] * 2
-    if len(sizes) != 2:
-        raise ValueError(
-            f"{name}={show(value)} must be one size, or the pair (treatment, control)."
-        )
-    return counts(name, number(name, sizes[0]), least=2), counts(
-        name, number(name, sizes[1]), least=2
-    )
+    first, second = (counts(name, number(name, size), least=2) for size in each_arm(name, value))
+    return first, second
 
 
 def probability(name: str, value: Any) -> float:

@@ -2,21 +2,24 @@
 
 import re
 from array import array
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from decimal import Decimal
 from numbers import Real as RealNumber
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from abnotes._checks import NanPolicy, show
 from abnotes._numeric import EPSILON, Array
+from abnotes._text import Notes, plural
 
 # A label that marks a row or column of totals. It is for both Python's and DuckDB's patterns.
 TOTAL = r"(?i)\s*((sub-?|grand )total.*|(totals?|summe|gesamt|итого|合计)(:| .{1,2}| control)?)\s*"
 _TOTAL_WORDS = {"all", "average", "mean", "overall", "sum"}  # too common to look for in any cell
 _MISSING_TYPES = {"NoneType", "NAType", "MaskedConstant"}
+
+Reduced = TypeVar("Reduced")
 
 
 def to_array(sample: Any, name: str, ndim: int = 1) -> Array:
@@ -66,8 +69,10 @@ def _from_objects(values: Array, name: str) -> Array:
     return np.array(items, dtype=np.float32 if single else float).reshape(values.shape)
 
 
-def complete_rows(columns: Mapping[str, Array], nan_policy: NanPolicy) -> tuple[list[Array], int]:
-    """Columns of one length without the rows that miss a value, and how many rows those were."""
+def complete_rows(
+    columns: Mapping[str, Array], nan_policy: NanPolicy, row: str = "row"
+) -> tuple[list[Array], Notes]:
+    """Columns of one length without the rows that miss a value, and a note if there were any."""
     keep = None
     for name, values in columns.items():
         if values.dtype.kind != "f":
@@ -86,18 +91,26 @@ def complete_rows(columns: Mapping[str, Array], nan_policy: NanPolicy) -> tuple[
             )
         keep = present if keep is None else keep & present
     if keep is None:
-        return list(columns.values()), 0
-    return [values[keep] for values in columns.values()], int(np.count_nonzero(~keep))
+        return list(columns.values()), ()
+    lost = np.count_nonzero(~keep)
+    if len(columns) == 1:
+        note = f"Omitted {plural(lost, 'missing value')} from {next(iter(columns))}."
+    else:
+        note = f"Omitted {plural(lost, f'incomplete {row}')}."
+    return [values[keep] for values in columns.values()], (note,)
 
 
-def observations(sample: Any, name: str, nan_policy: NanPolicy) -> tuple[Array, int]:
-    """One checked sample, and how many missing values were dropped from it."""
-    (values,), omitted = complete_rows({name: to_array(sample, name)}, nan_policy)
-    return values, omitted
+def observations(
+    sample: Any, name: str, nan_policy: NanPolicy, least: int = 2
+) -> tuple[Array, Notes]:
+    """One checked sample, and a note if missing values were dropped from it."""
+    (values,), notes = complete_rows({name: to_array(sample, name)}, nan_policy)
+    require_size(name, values.size, least)
+    return values, notes
 
 
-def aligned(samples: Mapping[str, Any], nan_policy: NanPolicy) -> tuple[list[Array], int]:
-    """Checked columns whose rows belong together, and how many rows were dropped."""
+def aligned(samples: Mapping[str, Any]) -> dict[str, Array]:
+    """Columns whose rows belong together, not yet checked for missing values."""
     columns = {name: to_array(sample, name) for name, sample in samples.items()}
     first, *others = columns
     for name in others:
@@ -111,7 +124,7 @@ def aligned(samples: Mapping[str, Any], nan_policy: NanPolicy) -> tuple[list[Arr
                 f"{first} and {name} have the same index labels in different orders, and rows "
                 "are matched by position; call .sort_index() on both."
             )
-    return complete_rows(columns, nan_policy)
+    return columns
 
 
 def _same_labels_in_another_order(first: Any, second: Any) -> bool:
@@ -138,78 +151,43 @@ def require_size(name: str, size: Any, least: int, unit: str = "observation") ->
         raise ValueError(f"{name} has {plural(smallest, unit)}; at least {least} needed.")
 
 
-def require_single(name: str, value: Any) -> None:
-    """Raise if this value belongs to a batch of experiments."""
-    if isinstance(value, np.ndarray):
+def require_single(name: str, *values: Any) -> None:
+    """Raise if any of these values belongs to a batch of experiments."""
+    if np.ndarray in map(type, values):
         raise TypeError(f"{name} is a batch of experiments; pass one experiment at a time.")
 
 
-def omission_notes(omitted: Mapping[str, int], unit: str = "missing value") -> tuple[str, ...]:
-    """One sentence for each sample that lost values."""
-    return tuple(f"Omitted {plural(n, unit)} from {name}." for name, n in omitted.items() if n)
+def arms(treatment: Any, control: Any) -> dict[str, Any]:
+    """The one or two samples of a test, by the names that errors use."""
+    return (
+        {"treatment": treatment}
+        if control is None
+        else {"treatment": treatment, "control": control}
+    )
 
 
-def plural(count: Any, noun: str) -> str:
-    """A count with its noun: '1 pair', '2,000 pairs'."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def each(
+    reduce: Callable[..., tuple[Reduced, Notes]], samples: Mapping[str, Any], *options: Any
+) -> tuple[list[Reduced], Notes]:
+    """``reduce(sample, name, *options)`` for independent samples, with all their notes."""
+    reduced: list[Reduced] = []
+    notes: Notes = ()
+    for name, sample in samples.items():
+        value, note = reduce(sample, name, *options)
+        reduced.append(value)
+        notes += note
+    return reduced, notes
 
 
-def two_samples(
-    treatment: Any, control: Any, nan_policy: NanPolicy
-) -> tuple[Array, Array, tuple[str, ...]]:
-    """Two checked, independent samples of at least two values, with notes on any omitted."""
-    first, lost_first = observations(treatment, "treatment", nan_policy)
-    second, lost_second = observations(control, "control", nan_policy)
-    require_size("treatment", first.size, 2)
-    require_size("control", second.size, 2)
-    if {first.dtype.name, second.dtype.name} == {"float32", "float64"}:
+def two_samples(treatment: Any, control: Any, nan_policy: NanPolicy) -> tuple[Array, Array, Notes]:
+    """Two checked samples at one precision, for the tests that order their values together."""
+    samples, notes = each(observations, {"treatment": treatment, "control": control}, nan_policy)
+    if {values.dtype.name for values in samples} == {"float32", "float64"}:
         # 0.1 is another number in each type, so ties show only at the coarser precision.
         limit = np.finfo(np.float32).max
-        first, second = (
-            values.clip(-limit, limit).astype(np.float32) for values in (first, second)
-        )
-    return first, second, omission_notes({"treatment": lost_first, "control": lost_second})
-
-
-def pairs(
-    treatment: Any, control: Any, nan_policy: NanPolicy, least: int = 1
-) -> tuple[list[Array], tuple[str, ...]]:
-    """The checked columns of a paired test, with a note on any pairs omitted.
-
-    Without a control there is one column, which is taken to hold the differences.
-    """
-    samples = {"treatment": treatment} | ({} if control is None else {"control": control})
-    columns, omitted = aligned(samples, nan_policy)
-    require_size("the sample", columns[0].size, least, "complete pair")
-    return columns, omission_notes({"the sample": omitted}, "incomplete pair")
-
-
-def differences(columns: list[Array], margin: float = 0) -> tuple[Array, Array]:
-    """The differences within ``pairs`` less a margin, and the rounding error each may carry."""
-    gaps = np.subtract(columns[0], columns[1] if len(columns) > 1 else 0, dtype=float)
-    if margin:
-        gaps -= margin
-    parts = [_rounding(values) for values in columns if not _is_exact(values)]
-    noise = parts.pop() if parts else np.zeros(gaps.size)
-    if len(columns) == 1:  # ready differences carry the rounding of larger numbers, now unknown
-        noise *= 1024 if resolution(columns[0]) == EPSILON else 16
-    for part in parts + [EPSILON * abs(margin)] * bool(margin):
-        noise += part
-    return gaps, noise
-
-
-def _rounding(values: Array) -> Array:
-    size: Array = np.abs(values, dtype=float)
-    size *= resolution(values)
-    return size
-
-
-def _is_exact(values: Array) -> bool:
-    """Whether these are whole numbers that their type holds without rounding."""
-    if values.dtype.kind != "f":
-        return True
-    whole = values[0] % 1 == 0 and bool((values == np.rint(values)).all())
-    return whole and float(np.abs(values).max()) * resolution(values) < 2
+        samples = [values.clip(-limit, limit).astype(np.float32) for values in samples]
+        notes += ("One arm is float32, so both were compared to its seven digits.",)
+    return samples[0], samples[1], notes
 
 
 def named(argument: str, samples: Any, least: int = 0) -> dict[Any, Any]:

@@ -3,12 +3,13 @@
 import html
 import math
 import textwrap
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from abnotes._numeric import Real
 
+Notes: TypeAlias = tuple[str, ...]  # whole sentences, for the reader of a result
 Rows: TypeAlias = list[tuple[str, str]]
 Display: TypeAlias = tuple[str, Rows]  # a title, then labelled lines
 
@@ -111,6 +112,12 @@ def pvalue(p: float) -> str:
     return f"{p:.{digits}g}"
 
 
+def working(p: float, symbol: str, statistic: float, *dfs: float, digits: int = 4) -> str:
+    """A p-value with its working: '0.0344 (t = 2.119, df = 790.1)'."""
+    df = f", df = {' and '.join(map(number, dfs))}" if dfs else ""
+    return f"{pvalue(p)} ({symbol} = {number(statistic, digits)}{df})"
+
+
 def probability(p: float, equals: str = "= ") -> str:
     """A posterior probability, which is never shown as certain."""
     if p < 0.0001:
@@ -118,6 +125,11 @@ def probability(p: float, equals: str = "= ") -> str:
     return "> 0.9999" if p > 0.9999 else f"{equals}{p:.4f}"
 
 
-def notes(sentences: tuple[str, ...]) -> Rows:
+def plural(count: Any, noun: str) -> str:
+    """A count with its noun: '1 pair', '2,000 pairs'."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def notes(sentences: Notes) -> Rows:
     """A labelled line for each note."""
     return [("note", sentence) for sentence in sentences]

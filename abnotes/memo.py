@@ -12,6 +12,15 @@ from abnotes.experiments.report import ONE_LOOK, Report, Row
 
 __all__ = ["save_memo"]
 
+_COLUMNS = {
+    "control": "Control",
+    "value": "Arm",
+    "effect": "Effect",
+    "lift": "Lift",
+    "p": "p-value",
+    "better": "Chance better",
+    "loss": "Expected loss",
+}
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #222; background: #fff;
        max-width: 60rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere; }
@@ -59,19 +68,9 @@ def save_memo(
 
 def _page(report: Report, title: str) -> str:
     level, alpha = _text.level(report.confidence_level), _text.level(1 - report.confidence_level)
-    adjusted = f", after Holm's correction for {len(report.rows)} comparisons"
-    adjusted *= bool(report.correction) and len(report.rows) > 1
-    header = [
-        "Metric and arm",
-        "Control",
-        "Arm",
-        "Effect",
-        "Lift",
-        "p-value",
-        "Chance better",
-        "Expected loss",
-        "Result",
-    ]
+    corrected = report.correction and len(report.rows) > 1
+    adjusted = f", after Holm's correction for {len(report.rows)} comparisons" if corrected else ""
+    header = "".join(f"<th>{name}</th>" for name in _COLUMNS.values())
     checks = (f"Units: {text}." if label == "units" else text for label, text in report._checks())
     tests = {
         f"{row.metric}: {' '.join([row.method + '.', *row.notes])}" for row in report.rows if row.ci
@@ -93,7 +92,7 @@ The primary metric is <b>{escape(str(report.rows[0].metric))}</b>; any others ar
 <img alt="Each arm's lift over the control, with its interval. The table below has the numbers."
  src="data:image/svg+xml;base64,{_figure(report)}">
 <div class="table"><table>
-<tr>{"".join(f"<th>{name}</th>" for name in header)}</tr>
+<tr><th>Metric and arm</th>{header}<th>Result</th></tr>
 {"".join(_row(row, trusted=report.verdict != "untrusted") for row in report.rows)}
 </table></div>
 <h2>Checks on the data</h2>
@@ -117,24 +116,18 @@ is worse. Neither is corrected for the number of comparisons.</li>
 
 def _row(row: Row, *, trusted: bool) -> str:
     name = f"{escape(str(row.metric))}, {escape(str(row.arm))}"
-    name += "<br><small>lower is better</small>" * (not row.higher_is_better)
-    name += "<br><small>adjusted by CUPED</small>" * any("CUPED" in note for note in row.notes)
+    if not row.higher_is_better:
+        name += "<br><small>lower is better</small>"
+    if any("CUPED" in note for note in row.notes):
+        name += "<br><small>adjusted by CUPED</small>"
     if row.ci is None:
         return f'<tr><th>{name}</th><td colspan="8">{row.outcome}</td></tr>\n'
     cells = {column: escape(text) for column, text in row._cells.items()}
-    effect = f"{cells['effect']}<br><small>{cells['interval']}</small>"
-    lift = f"{cells['lift']}<br><small>{cells['lift interval']}</small>" if "lift" in cells else "–"
-    values = [
-        cells["control"],
-        cells["value"],
-        effect,
-        lift,
-        cells["p"],
-        cells["better"],
-        cells["loss"],
-    ]
+    for column, interval in (("effect", "interval"), ("lift", "lift interval")):
+        if column in cells:
+            cells[column] += f"<br><small>{cells[interval]}</small>"
     outcome = row.outcome if trusted else "withheld"
-    numbers = "".join(f"<td>{value}</td>" for value in values)
+    numbers = "".join(f"<td>{cells.get(column, '–')}</td>" for column in _COLUMNS)
     return f'<tr><th>{name}</th>{numbers}<td class="{outcome}">{outcome}</td></tr>\n'
 
 

@@ -57,6 +57,6 @@ def test_dollars_in_a_label_stay_text():
 
 def test_what_cannot_be_drawn_is_explained():
     with pytest.raises(ValueError, match="no area under"):
-        ab.plot.p_value(ab.proportion_test(ab.Counts(3, 10)))
+        ab.plot.pvalue(ab.proportion_test(ab.Counts(3, 10)))
     with pytest.raises(ValueError, match="do not overlap"):
         ab.plot.posterior(ab.mann_whitney([3, 4], [1, 2]))

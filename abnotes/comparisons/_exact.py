@@ -43,13 +43,12 @@ def binomial(successes: int, trials: int, rate: float, alternative: Alternative)
     threshold = surprise(successes) - 1e-7  # counts as likely up to rounding are equally extreme
     if successes < expected:
         start = math.ceil(expected)
-        low, high = (
-            successes,
-            start + bisect_left(range(start, trials + 1), threshold, key=surprise),
-        )
+        steps = bisect_left(range(start, trials + 1), threshold, key=surprise)
+        low, high = successes, start + steps
     else:
         start = math.floor(expected)
-        low, high = start - bisect_left(range(start, -1, -1), threshold, key=surprise), successes
+        steps = bisect_left(range(start, -1, -1), threshold, key=surprise)
+        low, high = start - steps, successes
     return min(binomial_at_most(low, trials, rate) + binomial_at_least(high, trials, rate), 1.0)
 
 

@@ -8,19 +8,37 @@ from functools import lru_cache
 
 import numpy as np
 
+from abnotes._checks import Method
 from abnotes._numeric import Array
 from abnotes.comparisons._exact import from_ratios
+
+MOST_U_COST = 20_000  # 100 per arm without ties; by default the limit is 1,000, or 22 per arm
+
+
+def u_is_exact(method: Method, m: int, n: int, end_tie: int) -> bool:
+    """Whether to count U's distribution. ``end_tie`` is the larger tie at either end."""
+    rest = m + n - end_tie
+    cost = min(m, n, rest + 1) * (rest + 1)  # its square is about the work
+    return _is_exact(method, cost, 1000, MOST_U_COST, f"{m:,} against {n:,} values")
+
+
+def signed_rank_is_exact(method: Method, pairs: int) -> bool:
+    """Whether to count W's distribution, for so many untied pairs."""
+    return _is_exact(method, pairs, 100, 1000, f"{pairs:,} pairs")
+
+
+def _is_exact(method: Method, cost: int, by_default: int, at_most: int, data: str) -> bool:
+    if method == "exact" and cost > at_most:
+        raise ValueError(
+            f"method='exact' would be too slow for {data}; "
+            "leave method out to use the normal approximation."
+        )
+    return method == "exact" or (method == "auto" and cost <= by_default)
 
 
 def doubled_midranks(tie_sizes: Array) -> Array:
     """Twice the midrank of each group of tied values, from the lowest group up."""
     return 2 * np.cumsum(tie_sizes) - tie_sizes + 1  # type: ignore[no-any-return]
-
-
-def u_cost(m: int, n: int, end_tie: int) -> int:
-    """A measure whose square is about the work that ``u_tails`` does."""
-    rest = m + n - end_tie
-    return min(m, n, rest + 1) * (rest + 1)
 
 
 def u_tails(tie_sizes: Array, m: int, u: float) -> tuple[float, float]:

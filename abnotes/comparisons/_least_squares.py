@@ -73,10 +73,8 @@ class LeastSquares:
                 f"robust=True cannot estimate the variance of row {leverage.argmax()}, which alone "
                 "decides a coefficient; look for a group with one observation."
             )
-        squares, lengths = (
-            (self.residuals / self.residual_length) ** 2,
-            np.hypot.reduce(self.root, axis=1),
-        )
+        squares = (self.residuals / self.residual_length) ** 2
+        lengths = np.hypot.reduce(self.root, axis=1)
         errors, dfs = np.empty((2, len(names)))
         for j, name in enumerate(names):
             weights = (self.root[j] / lengths[j] @ basis) ** 2 / (1 - leverage)

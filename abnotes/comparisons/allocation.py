@@ -52,10 +52,9 @@ class SampleRatioResult(_text.Printable):
 
     def _display(self) -> _text.Display:
         verdict = "Mismatch: find the cause before you trust any metric." if self.mismatch else None
-        test = f"χ² = {_text.number(self.statistic)}, df = {self.df}"
         return self.method, [
             ("question", "Do the arms' sizes fit the planned split?"),
-            ("p-value", f"{_text.pvalue(self.pvalue)} ({test})"),
+            ("p-value", _text.working(self.pvalue, "χ²", self.statistic, self.df)),
             ("verdict", verdict or f"No mismatch at the {MISMATCH} level."),
         ]
 
@@ -104,7 +103,7 @@ def sample_ratio(
     _columns.require_size("counts", total, 1, "unit")
     if hasattr(counts, "iloc") and split is not None and not hasattr(split, "items"):
         raise TypeError("split must name the arms when counts is a Series, whose order may change.")
-    shares = planned_shares(split, list(sizes))
+    shares = _shares(split, list(sizes))
     observed, expected = np.array(list(sizes.values())), total * shares
 
     def pearson(sizes: Array) -> Array:
@@ -130,7 +129,7 @@ def sample_ratio(
     )
 
 
-def planned_shares(split: Any, arms: list[Any]) -> Array:
+def _shares(split: Any, arms: list[Any]) -> Array:
     """The planned share of each arm, in the order of ``arms``."""
     weights = dict.fromkeys(arms, 1) if split is None else _labelled("split", split)
     if split is not None and not hasattr(split, "items"):

@@ -12,12 +12,13 @@ from scipy import special
 
 from abnotes import _checks, _columns, _tails, _text
 from abnotes._checks import NanPolicy
-from abnotes.comparisons import _studentized
-from abnotes.comparisons.means import FLAT_PRIOR, Sample, fieller, require_variance, t_test
+from abnotes._text import Notes
+from abnotes.comparisons import _fieller, _studentized
+from abnotes.comparisons.means import FLAT_PRIOR, require_variance, t_test
 from abnotes.values.distributions import StudentT
 from abnotes.values.posteriors import Posterior
 from abnotes.values.results import Result
-from abnotes.values.samples import Counts, Summary, to_summary
+from abnotes.values.samples import Counts, Sample, Summary, to_summary
 
 __all__ = ["AnovaResult", "anova"]
 
@@ -66,7 +67,7 @@ class AnovaResult(_text.Printable):
     groups: Mapping[Any, Summary]
     equal_var: bool
     confidence_level: float
-    notes: tuple[str, ...]
+    notes: Notes
     _gaps: Mapping[Any, float] = field(compare=False)  # the means, less one shared reference
     _pooled_sd: float = field(compare=False)
     _crowded: bool = field(compare=False)  # too many small groups for Satterthwaite's df
@@ -90,7 +91,10 @@ class AnovaResult(_text.Printable):
         own_df = min(first.n, second.n) - 1 if self._crowded else alone.df
         curve = StudentT(self.df[1] if self.equal_var else own_df, effect, math.hypot(*errors))
         simultaneous = partial(_for_all_pairs, k, curve.df, self.confidence_level)
-        control_df = curve.df if self.equal_var else second.n - 1
+        control = StudentT(curve.df if self.equal_var else second.n - 1, second.mean, errors[1])
+        posterior = (
+            partial(Posterior, curve, 0.0, FLAT_PRIOR) if self.equal_var else alone._posterior
+        )
         return replace(
             alone,
             method=f"{self._follow_up} comparison of {pair[0]} with {pair[1]}",
@@ -102,10 +106,8 @@ class AnovaResult(_text.Printable):
             notes=(f"The p-value and intervals allow for all pairs of the {k} groups.",),
             _score=None,
             _ci=partial(simultaneous, _tails.interval, effect, curve.scale, curve.df),
-            _lift=partial(simultaneous, fieller, curve, second.mean, errors, control_df),
-            _posterior=partial(Posterior, curve, 0.0, FLAT_PRIOR)
-            if self.equal_var
-            else alone._posterior,
+            _lift=partial(simultaneous, _fieller.lift, curve, control, errors[0]),
+            _posterior=posterior,
         )
 
     def _error(self, name: Any) -> float:
@@ -118,32 +120,24 @@ class AnovaResult(_text.Printable):
 
     def _display(self) -> _text.Display:
         k, n = len(self.groups), sum(group.n for group in self.groups.values())
-        df = " and ".join(_text.number(df) for df in self.df)
         rows = [("question", f"Do the means of the {k} groups differ?")]
-        if self.equal_var:
-            for label, ss, d in (
-                ("between", self.ss_between, k - 1),
-                ("within", self.ss_within, n - k),
-            ):
-                squares = f"sum of squares {_text.number(ss)}, mean square {_text.number(ss / d)}"
-                rows.append((label, f"{squares}, df = {d:,}"))
-        shown = f"; the {_PAIRS_SHOWN} clearest are shown" * (math.comb(k, 2) > _PAIRS_SHOWN)
+        table = [("between", self.ss_between, k - 1), ("within", self.ss_within, n - k)]
+        for label, ss, df in table if self.equal_var else []:
+            squares = f"sum of squares {_text.number(ss)}, mean square {_text.number(ss / df)}"
+            rows.append((label, f"{squares}, df = {df:,}"))
+        shown = f"; the {_PAIRS_SHOWN} clearest are shown" if math.comb(k, 2) > _PAIRS_SHOWN else ""
         return self.method, [
             *rows,
             ("strength", f"η² = {_text.number(self.eta_squared, 3)}, with n = {n:,}"),
-            (
-                "p-value",
-                f"{_text.pvalue(self.pvalue)} (F = {_text.number(self.statistic)}, df = {df})",
-            ),
+            ("p-value", _text.working(self.pvalue, "F", self.statistic, *self.df)),
             ("pairs", f"{self._follow_up}, valid for all pairs at once{shown}"),
             *_text.notes(self.notes),
         ]
 
     def _grid(self) -> list[list[str]]:
         def strength(pair: tuple[Any, Any]) -> float:
-            return abs(self._gaps[pair[0]] - self._gaps[pair[1]]) / math.hypot(
-                *map(self._error, pair)
-            )
+            gap = self._gaps[pair[0]] - self._gaps[pair[1]]
+            return abs(gap) / math.hypot(*map(self._error, pair))
 
         pairs = [(b, a) for a, b in combinations(self.groups, 2)]
         if len(pairs) > _PAIRS_SHOWN:
@@ -209,7 +203,7 @@ def anova(
     level = _checks.options("two-sided", confidence_level, nan_policy)
     _checks.flag("equal_var", equal_var)
     samples = _columns.named("groups", groups, least=2)
-    summaries, notes = summarise_groups(samples, nan_policy, vary=not equal_var)
+    summaries, notes = reduce_groups(to_summary if equal_var else to_varied, samples, nan_policy)
     n, means, sd = np.array([(s.n, s.mean, s.sd) for s in summaries.values()]).T
     require_variance(sd.max(), "all the groups have")
 
@@ -258,15 +252,19 @@ def anova(
     )
 
 
-def summarise_groups(
-    groups: Mapping[Any, Any], nan_policy: NanPolicy, *, vary: bool
-) -> tuple[dict[Any, Summary], tuple[str, ...]]:
-    """Each group's ``Summary``, with notes on omitted values. ``vary`` refuses a constant group."""
-    summaries, omitted = {}, {}
-    for name, sample in groups.items():
-        label = f"groups[{_checks.show(name)}]"
-        summaries[name], omitted[label] = to_summary(sample, label, nan_policy)
-        _columns.require_single(label, summaries[name].mean)
-        if vary:
-            require_variance(summaries[name].sd, f"{label} has")
-    return summaries, _columns.omission_notes(omitted)
+def reduce_groups(
+    reduce: Callable[..., Any], groups: Mapping[Any, Any], nan_policy: NanPolicy
+) -> tuple[dict[Any, Any], Notes]:
+    """Each group's ``Summary`` or ``Counts`` by name, with notes on omitted values."""
+    labelled = {f"groups[{name!r}]": sample for name, sample in groups.items()}
+    reduced, notes = _columns.each(reduce, labelled, nan_policy)
+    for label, sample in zip(labelled, reduced, strict=True):
+        _columns.require_single(label, *vars(sample).values())
+    return dict(zip(groups, reduced, strict=True)), notes
+
+
+def to_varied(sample: Any, name: str, nan_policy: NanPolicy) -> tuple[Summary, Notes]:
+    """Like ``to_summary``, for a group that needs a variance of its own."""
+    summary, notes = to_summary(sample, name, nan_policy)
+    require_variance(summary.sd, f"{name} has")
+    return summary, notes

@@ -18,11 +18,12 @@ from scipy import special
 from abnotes import _checks, _columns, _text
 from abnotes._checks import NanPolicy
 from abnotes._numeric import Array
-from abnotes.comparisons.anova import summarise_groups
-from abnotes.comparisons.means import FLAT_PRIOR, Sample
+from abnotes._text import Notes
+from abnotes.comparisons.anova import reduce_groups, to_varied
+from abnotes.comparisons.means import FLAT_PRIOR
 from abnotes.comparisons.proportions import UNIFORM, require_separable
 from abnotes.values.distributions import Beta, beta_cdf
-from abnotes.values.samples import Counts, Summary, to_counts
+from abnotes.values.samples import Counts, Sample, Summary, as_summary, to_counts
 
 __all__ = ["BestResult", "prob_best"]
 
@@ -56,7 +57,7 @@ class BestResult(_text.Printable, Mapping[Any, float]):
     groups: Mapping[Any, Counts | Summary]
     higher_is_better: bool
     prior: str
-    notes: tuple[str, ...]
+    notes: Notes
 
     def __getitem__(self, name: Any) -> float:
         return float(_checks.entry(self._chances, name, "an arm"))
@@ -79,7 +80,7 @@ class BestResult(_text.Printable, Mapping[Any, float]):
         return "Probability of being best", rows + _text.notes(self.notes)
 
     def _grid(self) -> list[list[str]]:
-        arms = [arm.summary() if isinstance(arm, Counts) else arm for arm in self.groups.values()]
+        arms = [as_summary(arm) for arm in self.groups.values()]
         precision = min((arm.standard_error for arm in arms if arm.sd), default=0)
         values = _text.alike(*(arm.mean for arm in arms), precision=precision)
         losses = _text.alike(*self.expected_loss.values(), precision=precision)
@@ -129,27 +130,27 @@ def prob_best(
     """
     _checks.flag("higher_is_better", higher_is_better)
     _checks.nan_policy(nan_policy)
-    samples = _columns.named("groups", groups, least=2)
+    samples = {
+        name: sample
+        if isinstance(sample, Counts | Summary)
+        else _columns.to_array(sample, f"groups[{name!r}]")
+        for name, sample in _columns.named("groups", groups, least=2).items()
+    }
     rates = all(map(_is_binary, samples.values()))
     if prior is not None and not (rates and isinstance(prior, Beta)):
         raise TypeError(
             f"prior={_checks.show(prior)} must be Beta(a, b), and applies to rates only."
         )
 
-    arms: dict[Any, Any]
     if rates:
-        arms, omitted = {}, {}
-        for name, sample in samples.items():
-            label = f"groups[{_checks.show(name)}]"
-            arms[name], omitted[label] = to_counts(sample, label, nan_policy)
-            _columns.require_single(label, arms[name].rate)
-        notes, named = _columns.omission_notes(omitted), f"{prior or 'uniform'} on each rate"
+        arms, notes = reduce_groups(to_counts, samples, nan_policy)
+        named = f"{prior or 'uniform'} on each rate"
         cells = np.array([(arm.successes, arm.failures) for arm in arms.values()], dtype=float)
         chances, losses = _rates((prior or UNIFORM).update(*cells.T), higher_is_better)
     else:
         if any(isinstance(sample, Counts) for sample in samples.values()):
             raise TypeError("groups mixes Counts with amounts; give every arm the same metric.")
-        (arms, notes), named = summarise_groups(samples, nan_policy, vary=True), FLAT_PRIOR
+        (arms, notes), named = reduce_groups(to_varied, samples, nan_policy), FLAT_PRIOR
         moments = np.array([(arm.n - 1, arm.mean, arm.standard_error) for arm in arms.values()])
         chances, losses = _means(moments[:, 0], moments[:, 1], moments[:, 2], higher_is_better)
     return BestResult(
@@ -162,16 +163,11 @@ def prob_best(
     )
 
 
-def _is_binary(sample: Any) -> bool:
+def _is_binary(sample: Array | Counts | Summary) -> bool:
     if isinstance(sample, Counts | Summary):
         return isinstance(sample, Counts)
-    try:
-        values = _columns.to_array(sample, "groups")
-    except (TypeError, ValueError):
-        return False  # summarising it raises the same error, with the arm's name
-    return not any(
-        ((part != 0) & (part != 1) & (part == part)).any() for part in (values[:99], values)
-    )
+    parts = sample[:99], sample  # amounts give themselves away within the first few values
+    return not any(((part != 0) & (part != 1) & (part == part)).any() for part in parts)
 
 
 def _rates(rates: Beta, higher: bool) -> tuple[Array, Array]:
@@ -216,9 +212,8 @@ def _panel_rule(order: int = 17) -> tuple[Array, Array]:
     """Gauss nodes on (0, 1), and the matrix that turns F at those nodes into the weights of dF."""
     nodes, weights = legendre.leggauss(order)
     slopes = legendre.legval(nodes, legendre.legder(np.eye(order)))
-    return (nodes + 1) / 2, np.linalg.solve(
-        legendre.legvander(nodes, order - 1).T, slopes
-    ) * weights
+    to_weights = np.linalg.solve(legendre.legvander(nodes, order - 1).T, slopes) * weights
+    return (nodes + 1) / 2, to_weights
 
 
 def _integrate(cdf: Array, x: Array, higher: bool) -> tuple[Array, Array]:

@@ -4,17 +4,16 @@ import math
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
-
-from abnotes import _tails
+from abnotes import _columns, _tails
 from abnotes._checks import Alternative, NanPolicy
 from abnotes._numeric import Interval
-from abnotes.comparisons.means import FLAT_PRIOR, Sample, t_test
+from abnotes.comparisons.means import FLAT_PRIOR, t_test
 from abnotes.values._chi import ScaledChi
 from abnotes.values._difference import Difference
 from abnotes.values.distributions import Distribution, EffectPrior, StudentT
 from abnotes.values.posteriors import Posterior, updated
 from abnotes.values.results import Result
+from abnotes.values.samples import Sample
 
 __all__ = ["cohens_d"]
 
@@ -54,11 +53,10 @@ def cohens_d(
         nan_policy=nan_policy,
         prior=prior,
     )
-    if np.ndim(test.statistic) or test.df is None:
-        raise TypeError("cohens_d takes one experiment at a time, not a batch.")
+    _columns.require_single("treatment or control", test.statistic)
     noise = math.sqrt(sum(1 / size for size in test.sizes))
     d = test.statistic * noise
-    twin = standardised(d, noise, test.df)
+    twin = standardised(d, noise, sum(size - 1 for size in test.sizes))
     error = float(twin.spread)
     posterior = partial(Posterior, twin, 0.0, FLAT_PRIOR)
     return replace(

@@ -8,7 +8,7 @@ from scipy import special
 from abnotes import _checks
 from abnotes._numeric import Real, elementwise, plain
 from abnotes.values._chi import log_chi_rule
-from abnotes.values.distributions import Beta, EffectPrior, normal_log_density
+from abnotes.values.distributions import Beta, EffectPrior, StudentT, normal_log_density
 from abnotes.values.posteriors import check_prior
 from abnotes.values.results import Result
 from abnotes.values.samples import Counts
@@ -64,9 +64,7 @@ def _with_t_error(effect: float, error: float, df: float, null: float, prior: Ef
     under_effect = special.logsumexp(
         log_weights + prior.log_evidence(effect, error / np.exp(log_w))
     )
-    peak = special.poch(df / 2, 0.5) / math.sqrt(math.pi * df) / error
-    under_null = math.log(peak) - (df + 1) / 2 * math.log1p(((effect - null) / error) ** 2 / df)
-    return float(under_effect - under_null)
+    return float(under_effect - StudentT(df, null, error).logpdf(effect))
 
 
 def _rates(result: Result, prior: Beta) -> Real:

@@ -12,6 +12,7 @@ from scipy import special
 from abnotes import _checks, _columns, _text
 from abnotes._checks import Alternative, NanPolicy
 from abnotes._numeric import Array
+from abnotes._text import Notes
 from abnotes.comparisons._least_squares import LeastSquares
 from abnotes.comparisons.linear_posterior import LinearPosterior
 from abnotes.values.distributions import StudentT
@@ -60,7 +61,7 @@ class LinearFit(_text.Printable):
     residuals: Array
     robust: bool
     posterior: LinearPosterior
-    notes: tuple[str, ...]
+    notes: Notes
     _residual_length: float
     _total_length: float
 
@@ -84,9 +85,8 @@ class LinearFit(_text.Printable):
     def aic(self) -> float:
         """Akaike's criterion. As in R, σ counts as a parameter; statsmodels' is 2 lower."""
         log_variance = 2 * math.log(self._residual_length) - math.log(self.n)
-        return self.n * (math.log(2 * math.pi) + log_variance + 1) + 2 * (
-            len(self.coefficients) + 1
-        )
+        parameters = len(self.coefficients) + 1
+        return self.n * (math.log(2 * math.pi) + log_variance + 1) + 2 * parameters
 
     @property
     def dispersion(self) -> float:
@@ -115,7 +115,7 @@ class LinearFit(_text.Printable):
         def squares(total: float, df: int) -> str:
             return f"{_text.number(total, 5)} on {df:,} degrees of freedom"
 
-        return "Linear model" + ", with robust standard errors" * self.robust, [
+        return "Linear model" + (", with robust standard errors" if self.robust else ""), [
             ("null deviance", squares(self.null_deviance, self.n - 1)),
             ("residual deviance", squares(self.deviance, self.df)),
             ("dispersion", _text.number(self.dispersion, 7)),
@@ -216,14 +216,13 @@ def linear_model(
     for name, error, own_df in zip(names, errors.tolist(), dfs.tolist(), strict=True):
         scale = error * math.sqrt(df / posterior.df)
         coefficients[name] = from_estimate(
-            estimates[name],
-            error,
-            own_df,
+            StudentT(own_df, estimates[name], error),
             null=0.0,
             alternative=alternative,
             level=level,
             prior=None,
-            twin=(StudentT(own_df - uniform, estimates[name], scale), posterior.prior),
+            default_prior=posterior.prior,
+            twin=StudentT(own_df - uniform, estimates[name], scale),
             method="Linear model",
             estimand="the intercept" if name == INTERCEPT else f"the coefficient of {name}",
             sizes=(n,),
@@ -245,12 +244,13 @@ def linear_model(
 
 def _read(
     y: ArrayLike, predictors: Any, nan_policy: NanPolicy
-) -> tuple[list[str], Array, list[Array], tuple[str, ...]]:
+) -> tuple[list[str], Array, list[Array], Notes]:
     """The coefficients' names, the checked outcome and predictors, and notes on omitted rows."""
     predictors = _columns.named("predictors", {} if predictors is None else predictors)
     if INTERCEPT in predictors:
         raise ValueError(f"predictors has a column named {INTERCEPT!r}; the model adds its own.")
     labelled = {f"predictors[{name!r}]": column for name, column in predictors.items()}
-    (outcome, *design), omitted = _columns.aligned({"y": y} | labelled, nan_policy)
-    notes = _columns.omission_notes({"the data": omitted}, "incomplete row")
+    (outcome, *design), notes = _columns.complete_rows(
+        _columns.aligned({"y": y} | labelled), nan_policy
+    )
     return [INTERCEPT, *predictors], outcome, design, notes

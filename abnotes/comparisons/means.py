@@ -2,26 +2,24 @@
 
 import math
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from abnotes import _checks, _columns, _tails
+from abnotes import _checks, _columns
 from abnotes._checks import Alternative, NanPolicy
 from abnotes._numeric import Real, every, plain
+from abnotes._text import Notes
+from abnotes.comparisons import _fieller, _pairs
 from abnotes.values._difference import Difference
 from abnotes.values.distributions import EffectPrior, StudentT
 from abnotes.values.posteriors import check_prior
 from abnotes.values.results import Result, from_estimate
-from abnotes.values.samples import Counts, Summary, summarise_differences, to_summary
+from abnotes.values.samples import Counts, Sample, Summary, in_one_pass, to_summary
 
 __all__ = ["t_test", "z_test"]
 
-Sample: TypeAlias = ArrayLike | Summary | Counts
-
 FLAT_PRIOR = "flat on means, 1/σ on scales"
-_DIFFERENCE = "the difference in means"
 
 
 def t_test(
@@ -87,56 +85,36 @@ def t_test(
     _checks.flag("equal_var", equal_var)
     check_prior(prior)
     null = _checks.number("null", null)
-    finish = partial(from_estimate, null=null, alternative=alternative, level=level, prior=prior)
     if (paired or equal_var) and control is None:
         name = "paired" if paired else "equal_var"
         raise ValueError(f"{name}=True needs two samples; pass control too, or leave {name} out.")
     if paired and equal_var:
         raise ValueError("equal_var=True has no meaning with paired=True; leave it out.")
+    finish = partial(from_means, null=null, alternative=alternative, level=level, prior=prior)
 
     if paired:
-        first, second, differences, notes = _summarise_pairs(treatment, control, nan_policy)
-        method, effect, errors = "Paired t-test", differences.mean, _errors(first, second)
-        error, df = differences.standard_error, differences.n - 1
-    elif control is None:
-        first, omitted = to_summary(treatment, "treatment", nan_policy)
-        require_variance(first.sd, "treatment has")
+        samples, gaps, notes = _summarise_pairs(treatment, control, nan_policy)
         return finish(
-            first.mean,
-            first.standard_error,
-            first.n - 1,
-            twin=(StudentT(first.n - 1, first.mean, first.standard_error), FLAT_PRIOR),
-            method="One-sample t-test",
-            estimand="the mean",
-            sizes=(first.n,),
-            treatment=first,
-            notes=_columns.omission_notes({"treatment": omitted}),
+            StudentT(gaps.n - 1, gaps.mean, gaps.standard_error),
+            samples,
+            own_errors(*samples),
+            method="Paired t-test",
+            estimand="the mean difference within pairs",
+            sizes=(gaps.n,),
+            notes=notes,
         )
-    else:
-        first, second, notes = summarise_both(treatment, control, nan_policy)
-        require_variance(first.sd + second.sd, "treatment and control both have")
-        method, effect = (
-            "Pooled t-test" if equal_var else "Welch's t-test",
-            first.mean - second.mean,
-        )
-        errors = pooled_errors(first, second) if equal_var else _errors(first, second)
-        error = plain(np.hypot(*errors))
-        df = first.n + second.n - 2 if equal_var else welch_df(first, second)
 
-    exact_twin = StudentT(df, effect, error)
-    return finish(
-        effect,
-        error,
-        df,
-        twin=(exact_twin if paired or equal_var else behrens_fisher(first, second), FLAT_PRIOR),
-        method=method,
-        estimand="the mean difference within pairs" if paired else _DIFFERENCE,
-        sizes=(first.n,) if paired else (first.n, second.n),
-        treatment=first,
-        control=second,
-        notes=notes,
-        _lift=partial(fieller, exact_twin, second.mean, errors, second.n - 1, level, alternative),
-    )
+    samples, notes = _columns.each(to_summary, _columns.arms(treatment, control), nan_policy)
+    _require_spread([sample.sd for sample in samples])
+    if control is None:
+        (only,) = samples
+        curve = StudentT(only.n - 1, only.mean, only.standard_error)
+        return finish(curve, samples, (curve.scale,), method="One-sample t-test", notes=notes)
+    if equal_var:
+        curve, errors = pooled(*samples), pooled_errors(*samples)
+        return finish(curve, samples, errors, method="Pooled t-test", notes=notes)
+    curve, errors, twin = welch(*samples), own_errors(*samples), behrens_fisher(*samples)
+    return finish(curve, samples, errors, twin=twin, method="Welch's t-test", notes=notes)
 
 
 def z_test(
@@ -172,158 +150,47 @@ def z_test(
     check_prior(prior)
     null = _checks.number("null", null)
     least = 2 if sigma is None else 1
-    if control is None:
-        first, omitted = to_summary(treatment, "treatment", nan_policy, least)
-        samples, notes = [first], _columns.omission_notes({"treatment": omitted})
+    samples, notes = _columns.each(to_summary, _columns.arms(treatment, control), nan_policy, least)
+    if sigma is None:
+        sds = [sample.sd for sample in samples]
+        _require_spread(sds)
+        if not all(every(sample.n >= 100) for sample in samples):
+            notes += ("σ is estimated from few values, so this p-value is too small; use t_test.",)
     else:
-        first, second, notes = summarise_both(treatment, control, nan_policy, least)
-        samples = [first, second]
+        sds = [
+            _checks.positive("sigma", sd) for sd in _checks.each_arm("sigma", sigma, len(samples))
+        ]
 
-    sds = [sample.sd for sample in samples] if sigma is None else _known(sigma, len(samples))
-    require_variance(sum(sds), "treatment has" if control is None else "treatment and control have")
     errors = tuple(sd / sample.n**0.5 for sd, sample in zip(sds, samples, strict=True))
-    if sigma is None and not all(every(sample.n >= 100) for sample in samples):
-        notes += ("σ is estimated from few values, so this p-value is too small; use t_test.",)
-
-    described: dict[str, Any]
     if control is None:
-        twin = StudentT(math.inf, first.mean, errors[0])
-        described = {"method": "One-sample z-test", "estimand": "the mean"}
+        curve = StudentT(math.inf, samples[0].mean, errors[0])
     else:
-        twin = StudentT(math.inf, first.mean - second.mean, plain(np.hypot(*errors)))
-        lift = partial(fieller, twin, second.mean, errors, None, level, alternative)
-        described = {"method": "Two-sample z-test", "estimand": _DIFFERENCE}
-        described |= {"control": second, "_lift": lift}
-    return from_estimate(
-        twin.mean,
-        twin.scale,
-        None,
+        curve = _difference(math.inf, samples[0], samples[1], errors)
+    return from_means(
+        curve,
+        samples,
+        errors,
         null=null,
         alternative=alternative,
         level=level,
         prior=prior,
-        twin=(twin, "flat on means, with σ taken as known"),
-        sizes=tuple(sample.n for sample in samples),
-        treatment=first,
+        default_prior="flat on means, with σ taken as known",
+        method="One-sample z-test" if control is None else "Two-sample z-test",
         notes=notes,
-        **described,
     )
 
 
-def cautious_t_test(
-    first: Summary, second: Summary, level: float, prior: EffectPrior | None, shared: float = 0
-) -> Result:
-    """Welch's test, with the pooled standard error in its place whenever that is larger.
-
-    With skewed data, a small arm that happens to miss the large values has both a low mean and
-    a low variance, and Welch's test mistakes that for a sure loss. The pooled error borrows the
-    large arm's variance. For arms of one size the two errors are equal.
-
-    ``shared`` is a standard error common to both means, which only the lift feels.
-    """
-    errors = max(_errors(first, second), pooled_errors(first, second), key=lambda e: math.hypot(*e))
-    twin = StudentT(welch_df(first, second), first.mean - second.mean, math.hypot(*errors))
-    errors = math.hypot(errors[0], shared), math.hypot(errors[1], shared)
-    return from_estimate(
-        twin.mean,
-        twin.scale,
-        twin.df,
-        null=0.0,
-        alternative="two-sided",
-        level=level,
-        prior=prior,
-        twin=(twin, "flat on the effect"),
-        method="t-test with the larger of Welch's and the pooled standard error",
-        estimand=_DIFFERENCE,
-        sizes=(first.n, second.n),
-        treatment=first,
-        control=second,
-        _lift=partial(fieller, twin, second.mean, errors, second.n - 1, level, "two-sided"),
-    )
+def welch(first: Summary, second: Summary) -> StudentT:
+    """The difference in means as Welch's test sees it, with Satterthwaite's degrees of freedom."""
+    errors = own_errors(first, second)
+    share = (errors[0] / np.hypot(*errors)) ** 2
+    df = 1 / (share**2 / (first.n - 1) + (1 - share) ** 2 / (second.n - 1))
+    return _difference(plain(df), first, second, errors)
 
 
-def with_spread(first: Summary, second: Summary) -> tuple[Summary, Summary]:
-    """Where each arm is constant but the two differ, give both the spread of all their values.
-
-    That is the spread under the null hypothesis, so the test then weighs the difference by how
-    many units show it.
-    """
-    size = np.maximum(abs(first.mean), abs(second.mean))
-    apart = (first.sd + second.sd == 0) & (abs(first.mean - second.mean) > 1e-9 * size)
-    if not np.any(apart):
-        return first, second
-    sd = (first + second).sd * apart
-    return Summary(first.n, first.mean, plain(first.sd + sd)), Summary(
-        second.n, second.mean, plain(second.sd + sd)
-    )
-
-
-def _known(sigma: Any, groups: int) -> list[float]:
-    sds = list(sigma) if np.ndim(sigma) else [sigma] * groups
-    if len(sds) != groups:
-        raise ValueError(f"sigma={_checks.show(sigma)} must be one number, or one for each sample.")
-    return [_checks.positive("sigma", sd) for sd in sds]
-
-
-def summarise_both(
-    treatment: Any, control: Any, nan_policy: NanPolicy, least: int = 2
-) -> tuple[Summary, Summary, tuple[str, ...]]:
-    """Two independent samples as summaries, with notes on any values omitted."""
-    first, lost_first = to_summary(treatment, "treatment", nan_policy, least)
-    second, lost_second = to_summary(control, "control", nan_policy, least)
-    return first, second, _columns.omission_notes({"treatment": lost_first, "control": lost_second})
-
-
-def _summarise_pairs(
-    treatment: Any, control: Any, nan_policy: NanPolicy
-) -> tuple[Summary, Summary, Summary, tuple[str, ...]]:
-    if isinstance(treatment, Summary | Counts) or isinstance(control, Summary | Counts):
-        raise TypeError(
-            "paired=True needs the observations, because two summaries do not say how the pairs "
-            "vary together; or pass the Summary of the differences as the only sample."
-        )
-    (left, right), notes = _columns.pairs(treatment, control, nan_policy, least=2)
-    first, second, _ = summarise_both(left, right, "raise")
-    differences = summarise_differences(left, right)
-    # Each value is off by up to half a unit in its last place, which subtraction lays bare.
-    noise = sum(
-        _columns.resolution(values) * math.hypot(summary.mean, summary.sd) / 2
-        for values, summary in ((left, first), (right, second))
-    )
-    require_variance(differences.sd - noise, "the differences between treatment and control have")
-    return first, second, differences, notes
-
-
-def require_variance(sd: Real, subject: str) -> None:
-    """Raise if there is no spread to measure an effect against."""
-    if not every(sd > 0):
-        raise ValueError(
-            f"{subject} zero variance, so there is no noise to measure the effect against; "
-            "check that this is the right column."
-        )
-
-
-def _errors(first: Summary, second: Summary) -> tuple[Real, Real]:
-    return first.standard_error, second.standard_error
-
-
-def pooled_sd(first: Summary, second: Summary) -> Real:
-    """The standard deviation that two groups would share."""
-    share = (first.n - 1) / (first.n + second.n - 2)
-    return plain(np.hypot(first.sd * share**0.5, second.sd * (1 - share) ** 0.5))
-
-
-def pooled_errors(first: Summary, second: Summary) -> tuple[Real, Real]:
-    """The standard error of each mean, if the groups share one variance."""
-    sd = pooled_sd(first, second)
-    return sd / first.n**0.5, sd / second.n**0.5
-
-
-def welch_df(first: Summary, second: Summary) -> Real:
-    """Satterthwaite's degrees of freedom for the difference of two means."""
-    left, right = _errors(first, second)
-    share = (left / np.hypot(left, right)) ** 2
-    return plain(1 / (share**2 / (first.n - 1) + (1 - share) ** 2 / (second.n - 1)))
+def pooled(first: Summary, second: Summary) -> StudentT:
+    """The difference in means as the pooled test sees it, which is also its posterior."""
+    return _difference(first.n + second.n - 2, first, second, pooled_errors(first, second))
 
 
 def behrens_fisher(first: Summary, second: Summary) -> Difference:
@@ -334,27 +201,84 @@ def behrens_fisher(first: Summary, second: Summary) -> Difference:
     )
 
 
-def fieller(
-    effect: StudentT,
-    control: Real,
-    errors: tuple[Real, ...],
-    control_df: Real | None,
-    level: float,
-    alternative: Alternative,
-) -> tuple[Real, Real, Real]:
-    """The lift with Fieller's interval, or NaN where the control's interval includes zero.
+def own_errors(first: Summary, second: Summary) -> tuple[Real, Real]:
+    """The standard error of each mean, from its own group's variance."""
+    return first.standard_error, second.standard_error
 
-    The interval holds each lift L for which ``effect − L·|control|`` is not significant.
-    ``errors`` are the standard errors of the treatment's and the control's means.
-    """
-    t = _tails.critical(effect.df, level, alternative)
-    reach = np.maximum(_tails.critical(control_df, level), t) * errors[1]
-    size = np.where(abs(control) > reach, abs(control), np.nan)
-    lift = effect.mean / size
-    var_effect, var_treatment, var_control = ((e / size) ** 2 for e in (effect.scale, *errors))
-    covariance = np.sign(control) * (var_treatment - var_effect - var_control) / 2
-    spread = var_effect - 2 * lift * covariance + lift**2 * var_control
-    spread -= t**2 * (var_control * var_effect - covariance**2)
-    centre, half = lift - t**2 * covariance, t * np.sqrt(np.maximum(spread, 0))
-    scale = 1 - t**2 * var_control
-    return plain(lift), *_tails.sided((centre - half) / scale, (centre + half) / scale, alternative)
+
+def pooled_errors(first: Summary, second: Summary) -> tuple[Real, Real]:
+    """The standard error of each mean, if the groups share one variance."""
+    share = (first.n - 1) / (first.n + second.n - 2)
+    sd = plain(np.hypot(first.sd * share**0.5, second.sd * (1 - share) ** 0.5))
+    return sd / first.n**0.5, sd / second.n**0.5
+
+
+def _difference(df: Real, first: Summary, second: Summary, errors: tuple[Real, ...]) -> StudentT:
+    return StudentT(df, first.mean - second.mean, plain(np.hypot(*errors)))
+
+
+def from_means(
+    curve: StudentT,
+    samples: list[Summary],
+    errors: tuple[Real, ...],
+    *,
+    alternative: Alternative,
+    level: float,
+    **described: Any,
+) -> Result:
+    """The result of a test on one mean or two. ``errors`` are the means' own, for the lift."""
+    first, last = samples[0], samples[-1]
+    fields: dict[str, Any] = {
+        "estimand": "the mean",
+        "sizes": (first.n,),
+        "default_prior": FLAT_PRIOR,
+    }
+    if len(samples) == 2:
+        control = StudentT(math.inf if curve.is_normal else last.n - 1, last.mean, errors[1])
+        fields |= {
+            "estimand": "the difference in means",
+            "sizes": (first.n, last.n),
+            "control": last,
+            "_lift": partial(_fieller.lift, curve, control, errors[0], level, alternative),
+        }
+    return from_estimate(
+        curve, alternative=alternative, level=level, treatment=first, **fields | described
+    )
+
+
+def _summarise_pairs(
+    treatment: Any, control: Any, nan_policy: NanPolicy
+) -> tuple[list[Summary], Summary, Notes]:
+    """The summaries of the two columns and of their differences, with notes on omitted pairs."""
+    if isinstance(treatment, Summary | Counts) or isinstance(control, Summary | Counts):
+        raise TypeError(
+            "paired=True needs the observations, because two summaries do not say how the pairs "
+            "vary together; or pass the Summary of the differences as the only sample."
+        )
+    notes: Notes = ()
+    left, right = _columns.aligned(_columns.arms(treatment, control)).values()
+    gaps = in_one_pass(left, minus=right) if left.size else None
+    if gaps is None:
+        (left, right), notes = _pairs.complete(left, right, nan_policy, least=2)
+        gaps, _ = to_summary(np.subtract(left, right, dtype=float), "the differences", "raise")
+    samples, _ = _columns.each(to_summary, _columns.arms(left, right), "raise")
+    # Each value is off by up to half a unit in its last place, which subtraction lays bare.
+    noise = sum(
+        _columns.resolution(values) * math.hypot(summary.mean, summary.sd) / 2
+        for values, summary in zip((left, right), samples, strict=True)
+    )
+    require_variance(gaps.sd - noise, "the differences between treatment and control have")
+    return samples, gaps, notes
+
+
+def _require_spread(sds: list[Real]) -> None:
+    require_variance(sum(sds), "treatment and control both have" if sds[1:] else "treatment has")
+
+
+def require_variance(sd: Real, subject: str) -> None:
+    """Raise if there is no spread to measure an effect against."""
+    if not every(sd > 0):
+        raise ValueError(
+            f"{subject} zero variance, so there is no noise to measure the effect against; "
+            "check that this is the right column."
+        )

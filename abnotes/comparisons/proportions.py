@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from abnotes import _checks, _columns, _tails
 from abnotes._checks import Alternative, Method, NanPolicy
 from abnotes._numeric import Real, elementwise, every, plain
+from abnotes._text import Notes
 from abnotes.comparisons import _exact, _score
 from abnotes.values._difference import Difference
 from abnotes.values.distributions import Beta, EffectPrior
@@ -81,17 +82,13 @@ def proportion_test(
     level = _checks.options(alternative, confidence_level, nan_policy)
     _checks.method(method)
     check_prior(prior, rates=True)
-    first, lost = to_counts(treatment, "treatment", nan_policy)
+    samples, notes = _columns.each(to_counts, _columns.arms(treatment, control), nan_policy)
     if control is None:
         null = _checks.probability("null", 0.5 if null is None else null)
-        notes = _columns.omission_notes({"treatment": lost})
-        return one_rate(first, null, method, alternative, level, prior, notes=notes)
-
-    second, lost_control = to_counts(control, "control", nan_policy)
+        return one_rate(samples[0], null, method, alternative, level, prior, notes=notes)
     null = 0.0 if null is None else _checks.number("null", null)
     _checks.require("null", null, -1 < null < 1, "is a difference in rates, so must lie in (-1, 1)")
-    notes = _columns.omission_notes({"treatment": lost, "control": lost_control})
-    return _two_rates(first, second, null, method, alternative, level, prior, notes)
+    return _two_rates(samples[0], samples[1], null, method, alternative, level, prior, notes)
 
 
 def one_rate(
@@ -142,13 +139,13 @@ def _two_rates(
     alternative: Alternative,
     level: float,
     prior: Beta | EffectPrior | None,
-    notes: tuple[str, ...],
+    notes: Notes,
 ) -> Result:
     z, error = score(first, second, null)
     # With unequal arms and rates far apart, the null's error understates the estimate's own.
     error = plain(np.maximum(error, (_variance(first) + _variance(second)) ** 0.5))
     pvalue = _tails.pvalue(z, None, alternative)
-    exact = too_few(first, second) if method == "auto" else method == "exact"
+    exact = needs_fisher(method, first, second)
     name, any_exact = "Score test of two proportions", not every(np.logical_not(exact))
 
     df = None
@@ -200,12 +197,17 @@ def score(first: Counts, second: Counts, null: float = 0) -> tuple[Real, Real]:
     return (first.rate - second.rate - null) / (error + (error == 0)), error
 
 
-def too_few(first: Counts, second: Counts) -> Real:
-    """Whether the counts are too small for the normal approximation."""
-    total = first.trials + second.trials
-    rarer = np.minimum(first.successes + second.successes, first.failures + second.failures)
-    expected = 1.0 * rarer * np.minimum(first.trials, second.trials) / total
-    return (expected < SMALLEST_EXPECTED) | (total < SMALLEST_TOTAL)
+def too_few(successes: Real, m: Real, n: Real) -> Real:
+    """Whether so many successes, in arms of these sizes, are too few for a normal approximation."""
+    expected = 1.0 * np.minimum(successes, m + n - successes) * np.minimum(m, n) / (m + n)
+    return (expected < SMALLEST_EXPECTED) | (m + n < SMALLEST_TOTAL)
+
+
+def needs_fisher(method: Method, first: Counts, second: Counts) -> Real:
+    """Whether two rates get the exact test."""
+    if method == "auto":
+        return too_few(first.successes + second.successes, first.trials, second.trials)
+    return method == "exact"
 
 
 def _interval_df(first: Counts, second: Counts) -> Real:

@@ -4,9 +4,7 @@ Both estimate θ, the probability that a treatment value beats a control value, 
 half. They differ in the standard error that they measure θ − ½ against.
 """
 
-import math
-from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,18 +12,14 @@ from numpy.typing import ArrayLike
 
 from abnotes import _checks, _columns, _tails
 from abnotes._checks import Alternative, Method, NanPolicy
-from abnotes._numeric import Array
+from abnotes._text import Notes
 from abnotes.comparisons import _exact_ranks
-from abnotes.values.distributions import Beta, EffectPrior
+from abnotes.comparisons._placements import Placements
+from abnotes.values.distributions import EffectPrior
 from abnotes.values.posteriors import Posterior, check_prior, updated
 from abnotes.values.results import Result
 
 __all__ = ["brunner_munzel", "mann_whitney"]
-
-_EXACT_BY_DEFAULT = 1000  # in the units of _exact_ranks.u_cost: 22 per arm without ties
-_EXACT_AT_MOST = 20_000  # 100 per arm
-_FEW_VARIED = 50  # values in the smaller arm, not counting its commonest
-_HEAVY_TIES = 0.1  # the share of treatment-control pairs that are tied
 
 
 def mann_whitney(
@@ -80,13 +74,7 @@ def mann_whitney(
     pairs, notes = _compare(treatment, control, nan_policy, prior)
     m, n = pairs.sizes
 
-    cost = _exact_ranks.u_cost(m, n, max(pairs.end_ties))
-    if method == "exact" and cost > _EXACT_AT_MOST:
-        raise ValueError(
-            f"method='exact' would be too slow for {m:,} against {n:,} values; "
-            "leave method out to use the normal approximation."
-        )
-    if method == "exact" or (method == "auto" and cost <= _EXACT_BY_DEFAULT):
+    if _exact_ranks.u_is_exact(method, m, n, max(pairs.end_ties)):
         tails = _exact_ranks.u_tails(pairs.tie_sizes(), m, pairs.u)
         name, z, pvalue = "exact", None, _tails.from_tails(*tails, alternative)
     elif pairs.null_sd == 0:
@@ -147,8 +135,8 @@ def brunner_munzel(
             f"treatment and control {pairs.degenerate}, which leaves the Brunner–Munzel test "
             "with zero variance; use mann_whitney."
         )
-    t = (pairs.effect - 0.5) / pairs.standard_error
-    if pairs.standard_error > pairs.separate_error:
+    t = (pairs.effect - 0.5) / pairs.test_error
+    if pairs.test_error > pairs.separate_error:
         notes += ("Ties leave the smaller arm few varied values, so the variances are pooled.",)
     return _result(
         pairs,
@@ -165,157 +153,20 @@ def brunner_munzel(
     )
 
 
-def runs(ordered: Array) -> tuple[Array, Array]:
-    """The distinct values of a sorted array, and how often each occurs (as floats)."""
-    changes = ordered[1:] != ordered[:-1]
-    if changes.all():
-        return ordered, np.ones(ordered.size)
-    starts = np.concatenate(([0], np.flatnonzero(changes) + 1, [ordered.size]))
-    return ordered[starts[:-1]], np.subtract(starts[1:], starts[:-1], dtype=float)
-
-
-@dataclass(frozen=True)
-class _Pairs:
-    """All the treatment-control pairs, summarised without forming them.
-
-    A value's *placement* is the share of the other arm that it beats, with ties counted half.
-    """
-
-    sizes: tuple[int, int]
-    u: float
-    placement_variances: tuple[float, float]  # of the treatment and the control, without n − 1
-    tied_pairs: float
-    varied: int  # how many of the smaller arm's values are not its commonest
-    null_sd: float
-    end_ties: tuple[int, int]  # how many values share the lowest rank, and the highest
-    few_values: tuple[Array, ...]  # the arms' distinct values and their counts, if they are few
-
-    @classmethod
-    def of(cls, treatment: Array, control: Array) -> "_Pairs":
-        m, n = treatment.size, control.size
-        (x, x_counts), (y, y_counts) = runs(np.sort(treatment)), runs(np.sort(control))
-        # One search places each distinct treatment value among the control's.
-        slot = np.searchsorted(y, x)
-        tied = np.flatnonzero(y.take(slot, mode="clip") == x)
-        own, other = x_counts[tied], y_counts[slot[tied]]
-
-        beaten = np.concatenate(([0.0], np.cumsum(y_counts)))[slot]
-        beaten[tied] += other / 2
-        beaten_by_control: Array = np.cumsum(np.bincount(slot, x_counts, y.size + 1)[:-1])
-        beaten_by_control[slot[tied]] -= own / 2
-        u = float(beaten @ x_counts)
-        beaten -= u / m
-        beaten_by_control -= m - u / n
-        variances = (
-            float(beaten @ (beaten * x_counts)) / (m * n**2),
-            float(beaten_by_control @ (beaten_by_control * y_counts)) / (n * m**2),
-        )
-
-        cubes = x_counts @ x_counts**2 + y_counts @ y_counts**2 + 3 * (own * other) @ (own + other)
-        total = m + n
-        null_variance = m * n * max(total**3 - float(cubes), 0) / (12 * total * (total - 1))
-        lowest = x_counts[0] * (x[0] <= y[0]) + y_counts[0] * (y[0] <= x[0])
-        highest = x_counts[-1] * (x[-1] >= y[-1]) + y_counts[-1] * (y[-1] >= x[-1])
-        few = x.size + y.size <= _EXACT_AT_MOST + 2
-        return cls(
-            (m, n),
-            u,
-            variances,
-            float(own @ other),
-            min(m, n) - int((x_counts if m < n else y_counts).max()),
-            math.sqrt(null_variance) if lowest < total else 0.0,
-            (int(lowest), int(highest)),
-            (np.concatenate((x, y)), np.concatenate((x_counts, y_counts))) if few else (),
-        )
-
-    def tie_sizes(self) -> Array:
-        """How many of the pooled observations share each value, from the lowest value up."""
-        values, counts = self.few_values
-        return np.bincount(np.unique(values, return_inverse=True)[1], counts).astype(int)
-
-    @property
-    def effect(self) -> float:
-        return self.u / math.prod(self.sizes)
-
-    @property
-    def degenerate(self) -> str | None:
-        """Why the placements do not vary, if they do not."""
-        if self.null_sd == 0:
-            return "are all tied"
-        return "do not overlap" if self.effect in (0, 1) else None
-
-    @cached_property
-    def _error_parts(self) -> list[float]:
-        return [
-            v / (size - 1) for v, size in zip(self.placement_variances, self.sizes, strict=True)
-        ]
-
-    @property
-    def separate_error(self) -> float:
-        """Brunner and Munzel's standard error, in which each arm has its own variance."""
-        return math.sqrt(sum(self._error_parts))
-
-    @property
-    def cautious_error(self) -> float:
-        """That or the pooled error, whichever is larger, if the smaller arm has few varied values.
-
-        Placements are skewed when ties are heavy or θ is far from ½. A small arm that misses the
-        long tail is then off centre and has too little variance, both at once.
-        """
-        (left, right), (m, n) = self.placement_variances, self.sizes
-        if m == n or self.varied >= _FEW_VARIED:
-            return self.separate_error
-        pooled = (m * left + n * right) / (m + n - 2) * (1 / m + 1 / n)
-        return max(self.separate_error, math.sqrt(pooled))
-
-    @property
-    def interval_error(self) -> float:
-        """The cautious error, with room for more rare values than a small arm happened to show.
-
-        When most pairs are tied, the variance grows with the count of those values. A 95% score
-        interval for a count reaches about as far as if there were four more.
-        """
-        m, n = self.sizes
-        if m == n or self.varied >= _FEW_VARIED or self.tied_pairs <= m * n / 2:
-            return self.cautious_error
-        own = self._error_parts[m > n]
-        more = self.separate_error**2 + 4 * own / max(self.varied, 1)
-        return max(self.cautious_error, math.sqrt(more))
-
-    @property
-    def standard_error(self) -> float:
-        """The error at θ = ½, where only ties call for caution."""
-        tied = self.tied_pairs > _HEAVY_TIES * math.prod(self.sizes)
-        return self.cautious_error if tied else self.separate_error
-
-    @property
-    def df(self) -> float:
-        (left, right), (m, n) = self._error_parts, self.sizes
-        return (left + right) ** 2 / (left**2 / (m - 1) + right**2 / (n - 1))
-
-    def bootstrap_posterior(self) -> Posterior:
-        """A Beta with the mean and variance that θ has under Dirichlet(1, …, 1) weights."""
-        (left, right), (m, n), mean = self.placement_variances, self.sizes, self.effect
-        pair_variance = mean * (1 - mean) - self.tied_pairs / (4 * m * n)
-        rest = pair_variance - left - right
-        variance = left / (m + 1) + right / (n + 1) + rest / ((m + 1) * (n + 1))
-        return Posterior(Beta.from_moments(mean, variance), 0.5, "Bayesian bootstrap")
-
-
 def _compare(
     treatment: ArrayLike, control: ArrayLike, nan_policy: NanPolicy, prior: EffectPrior | None
-) -> tuple[_Pairs, tuple[str, ...]]:
+) -> tuple[Placements, Notes]:
     check_prior(prior, wins=True)
     first, second, notes = _columns.two_samples(treatment, control, nan_policy)
-    return _Pairs.of(first, second), notes
+    return Placements.of(first, second), notes
 
 
 def _result(
-    pairs: _Pairs,
+    pairs: Placements,
     alternative: Alternative,
     level: float,
     prior: EffectPrior | None,
-    notes: tuple[str, ...],
+    notes: Notes,
     **test: Any,
 ) -> Result:
     if pairs.degenerate:
@@ -325,14 +176,12 @@ def _result(
             "That leaves no variance for an interval or a posterior.",
         )
     else:
-        error = pairs.standard_error
+        error = pairs.test_error
         estimate = pairs.effect, pairs.interval_error, pairs.df
         test["_ci"] = partial(
             _tails.logit_interval, *estimate, level, alternative, min(pairs.sizes)
         )
-        test["_posterior"] = pairs.bootstrap_posterior
-        if prior is not None:
-            test["_posterior"] = partial(updated, prior, pairs.effect, error, 0.5)
+        test["_posterior"] = partial(_posterior, pairs, prior)
         if min(pairs.sizes) < 10:
             notes += ("With under 10 values in an arm, the posterior overstates certainty.",)
     return Result(
@@ -346,3 +195,9 @@ def _result(
         notes=notes,
         **test,
     )
+
+
+def _posterior(pairs: Placements, prior: EffectPrior | None) -> Posterior:
+    if prior is None:
+        return Posterior(pairs.bootstrap(), 0.5, "Bayesian bootstrap")
+    return updated(prior, pairs.effect, pairs.test_error, 0.5)

@@ -12,19 +12,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from abnotes import _checks, _columns, _tails
+from abnotes import _checks, _tails
 from abnotes._checks import Alternative, Method, NanPolicy
 from abnotes._numeric import Array
-from abnotes.comparisons import _exact_ranks
-from abnotes.comparisons.signs import tied_pair_notes
+from abnotes.comparisons import _exact_ranks, _pairs
 from abnotes.values.distributions import Beta, EffectPrior
 from abnotes.values.posteriors import Posterior, check_prior, updated
 from abnotes.values.results import Result
 
 __all__ = ["wilcoxon"]
 
-_EXACT_BY_DEFAULT = 100  # untied pairs
-_EXACT_AT_MOST = 1000
 _PRIOR_WEIGHT = 0.25  # of a pair, beyond each end of the data
 
 
@@ -82,21 +79,16 @@ def wilcoxon(
     _checks.method(method)
     check_prior(prior, wins=True)
     margin = _checks.number("margin", margin)
-    columns, notes = _columns.pairs(treatment, control, nan_policy)
-    gaps, noise = _columns.differences(columns, margin)
+    columns, notes = _pairs.complete(treatment, control, nan_policy)
+    gaps, noise = _pairs.differences(columns, margin)
     untied = np.abs(gaps) > noise
     n = int(np.count_nonzero(untied))
-    notes += tied_pair_notes(gaps.size, n)
+    notes += _pairs.tie_notes(gaps.size, n)
     signs = _Signs.of(gaps, noise) if n == gaps.size else _Signs.of(gaps[untied], noise[untied])
 
     ranks, all_ranks = _exact_ranks.doubled_midranks(signs.sizes) / 2, n * (n + 1) / 2
     w = float(ranks @ signs.gains)
-    if method == "exact" and n > _EXACT_AT_MOST:
-        raise ValueError(
-            f"method='exact' would be too slow for {n:,} pairs; "
-            "leave method out to use the normal approximation."
-        )
-    if method == "exact" or (method == "auto" and n <= _EXACT_BY_DEFAULT):
+    if _exact_ranks.signed_rank_is_exact(method, n):
         tails = _exact_ranks.signed_rank_tails(signs.sizes.astype(int), w)
         name, z, pvalue = "exact", None, _tails.from_tails(*tails, alternative)
     else:

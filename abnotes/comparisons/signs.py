@@ -3,9 +3,10 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from abnotes import _checks, _columns
+from abnotes import _checks
 from abnotes._checks import Alternative, NanPolicy
 from abnotes._numeric import BLOCK
+from abnotes.comparisons import _pairs
 from abnotes.comparisons.proportions import one_rate
 from abnotes.values.distributions import Beta, EffectPrior
 from abnotes.values.posteriors import check_prior
@@ -52,13 +53,13 @@ def sign_test(
     """
     level = _checks.options(alternative, confidence_level, nan_policy)
     check_prior(prior, rates=True, wins=True)
-    columns, notes = _columns.pairs(treatment, control, nan_policy)
+    columns, notes = _pairs.complete(treatment, control, nan_policy)
     wins, losses, step = 0, 0, 4 * BLOCK
     for start in range(0, columns[0].size, step):
-        gaps, noise = _columns.differences([column[start : start + step] for column in columns])
+        gaps, noise = _pairs.differences([column[start : start + step] for column in columns])
         wins += int(np.count_nonzero(gaps > noise))
         losses += int(np.count_nonzero(gaps < -noise))
-    notes += tied_pair_notes(columns[0].size, wins + losses)
+    notes += _pairs.tie_notes(columns[0].size, wins + losses)
     return one_rate(
         Counts(wins, wins + losses),
         0.5,
@@ -72,13 +73,3 @@ def sign_test(
         notes=notes,
         _symbol="wins",
     )
-
-
-def tied_pair_notes(pairs: int, untied: int) -> tuple[str, ...]:
-    """Say how many tied pairs were set aside, or raise if that is all of them."""
-    if untied == 0:
-        raise ValueError(
-            f"treatment and control are tied in every pair ({pairs:,}), so there is nothing to "
-            "test; check that they are different columns."
-        )
-    return (f"Set aside {_columns.plural(pairs - untied, 'tied pair')}.",) if untied < pairs else ()

@@ -12,8 +12,9 @@ from scipy import special
 from abnotes import _checks, _columns, _text
 from abnotes._checks import Method
 from abnotes._numeric import Array
+from abnotes._text import Notes
 from abnotes.comparisons import _exact
-from abnotes.comparisons.proportions import SMALLEST_EXPECTED, TOO_FEW, too_few
+from abnotes.comparisons.proportions import SMALLEST_EXPECTED, TOO_FEW, needs_fisher
 from abnotes.values.samples import Counts
 
 __all__ = ["TableResult", "chi2_test"]
@@ -60,7 +61,7 @@ class TableResult(_text.Printable):
     cramers_v: float
     rows: tuple[Any, ...]
     columns: tuple[Any, ...]
-    notes: tuple[str, ...] = ()
+    notes: Notes = ()
 
     @property
     def drivers(self) -> list[tuple[Any, Any, float]]:
@@ -82,13 +83,12 @@ class TableResult(_text.Printable):
         drivers = self.drivers
         named = [f"({row}, {column}) {residual:+.2f}" for row, column, residual in drivers[:6]]
         named += [f"{len(drivers) - 6} more"] if len(drivers) > 6 else []
-        test = f"χ² = {_text.number(self.statistic)}, df = {self.df}"
         shape = " × ".join(map(str, self.observed.shape))
         return self.method, [
             ("question", "Do the rows differ in how they split over the columns?"),
             ("table", f"{shape}, {int(self.observed.sum()):,} in all"),
             ("strength", f"Cramér's V = {_text.number(self.cramers_v, 3)}"),
-            ("p-value", f"{_text.pvalue(self.pvalue)} ({test})"),
+            ("p-value", _text.working(self.pvalue, "χ²", self.statistic, self.df)),
             ("residuals", "; ".join(named) or "no cell stands out"),
             *_text.notes(self.notes),
         ]
@@ -134,17 +134,17 @@ def chi2_test(table: ArrayLike | Mapping[Any, Counts], *, method: Method = "auto
     name, notes = "Pearson's χ² test", []
     pvalue = float(special.chdtrc(df, statistic))
     if df == 1:
-        first, second = (
-            Counts(int(hits), int(hits + misses)) for hits, misses in observed.tolist()
-        )
-        if method == "exact" or (method == "auto" and too_few(first, second)):
+        first, second = (Counts(int(row[0]), int(row.sum())) for row in observed)
+        if needs_fisher(method, first, second):
             cells = first.successes, first.trials, second.successes, second.trials
             name, pvalue = "Fisher's exact test", _exact.fisher(*cells, "two-sided")
             notes = [f"The p-value is Fisher's, because {TOO_FEW}."] if method == "auto" else []
     elif method == "exact" or (method == "auto" and expected.min() < SMALLEST_EXPECTED):
         pvalue, draws = _monte_carlo(statistic, row_totals, column_totals)
         name = "Pearson's χ² test (Monte Carlo)"
-        reason = f", because an expected count is under {SMALLEST_EXPECTED}" * (method == "auto")
+        reason = (
+            f", because an expected count is under {SMALLEST_EXPECTED}" if method == "auto" else ""
+        )
         notes = [
             f"The p-value comes from {draws:,} random tables with these margins{reason}. "
             f"It cannot fall below {1 / (draws + 1):.2g}."
@@ -180,7 +180,7 @@ def _read(table: Any) -> tuple[Array, tuple[Any, ...], tuple[Any, ...]]:
             f"table has shape {observed.shape}; it needs at least 2 rows and 2 columns."
         )
     if missing := np.count_nonzero(np.isnan(observed)):
-        raise ValueError(f"table has {_columns.plural(missing, 'missing cell')}; write 0 for none.")
+        raise ValueError(f"table has {_text.plural(missing, 'missing cell')}; write 0 for none.")
     _checks.counts("a cell of table", observed)
     rows = tuple(range(observed.shape[0]) if rows is None or callable(rows) else rows)
     columns = tuple(range(observed.shape[1]) if columns is None else columns)

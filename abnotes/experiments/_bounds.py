@@ -8,7 +8,7 @@ from scipy import special
 
 from abnotes._numeric import Array, solve
 
-CLOSEST = 0.001  # a look that adds less than this share of information is folded into the next
+_CLOSEST = 0.001  # a look that adds less than this share of information is folded into the next
 _NEGLIGIBLE = 1e-10  # of α: so little that the overlap between looks need not be worked out
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(6)
 
@@ -40,10 +40,10 @@ def group_sequential(
     bounds = [math.inf] * len(information)
     walk, spent, before = None, 0.0, 0.0
     for look, (now, share) in enumerate(zip(information, progress, strict=True)):
-        if now < before * (1 + CLOSEST):
+        if now < before * (1 + _CLOSEST):
             if share < 1:
                 continue
-            now = before * (1 + CLOSEST)  # the last look must count; this errs towards caution
+            now = before * (1 + _CLOSEST)  # the last look must count; this errs towards caution
         alone = -float(special.ndtri(allowed[look] - spent))  # right if no path had stopped
         bounds[look] = alone
         if walk is not None or allowed[look] > _NEGLIGIBLE * alpha:

@@ -14,9 +14,9 @@ from scipy import special
 
 from abnotes import _tails
 from abnotes._numeric import Array, Real
-from abnotes.comparisons.means import t_test, welch_df
+from abnotes.comparisons.cautious import cautious_z
+from abnotes.comparisons.means import t_test, welch
 from abnotes.comparisons.proportions import UNIFORM, proportion_test, score
-from abnotes.experiments.monitoring import cautious_z
 from abnotes.values.distributions import Beta, Distribution, EffectPrior, StudentT
 from abnotes.values.samples import Counts, Summary
 
@@ -102,9 +102,7 @@ class Means(Stream):
         return _Arms(block(self.baseline + self.difference), block(self.baseline))
 
     def curve(self) -> StudentT:
-        first, second = self.data.treatment, self.data.control
-        error = np.hypot(first.standard_error, second.standard_error)
-        return StudentT(welch_df(first, second), first.mean - second.mean, error)
+        return welch(self.data.treatment, self.data.control)
 
     def pvalue(self) -> Array:
         return t_test(self.data.treatment, self.data.control).pvalue  # type: ignore[no-any-return]

@@ -7,8 +7,9 @@ from typing import Any, Literal
 import numpy as np
 
 from abnotes import _checks
+from abnotes._text import Notes
 from abnotes.comparisons.allocation import sample_ratio
-from abnotes.comparisons.means import cautious_t_test, with_spread
+from abnotes.comparisons.cautious import cautious_t_test, with_spread
 from abnotes.comparisons.proportions import proportion_test
 from abnotes.experiments import audit
 from abnotes.experiments._data import _names, _ready
@@ -47,7 +48,8 @@ def analyze(
     data
         A pandas, Polars, Arrow, DuckDB or PySpark frame, or the path of a CSV or Parquet file.
         Only totals leave the engine. Or totals that you already have: a mapping from each arm to
-        its ``Counts`` or ``Summary``, or to a mapping of those by metric.
+        its ``Counts`` or ``Summary``, or to a mapping of those by metric. A mapping by metric
+        and then by arm works too.
     control
         The control's label. Labels and column names match in any case and with stray spaces.
     group
@@ -79,8 +81,11 @@ def analyze(
     ...     "A": {"orders": ab.Counts(200, 2000), "revenue": ab.Summary(2000, 5.1, 19)},
     ...     "B": {"orders": ab.Counts(260, 2000), "revenue": ab.Summary(2000, 5.9, 21)},
     ... }
-    >>> print(ab.analyze(totals, control="A").decision)
-    Ship B. It is better on orders: +30.0% (+9.3% to +54.6%). Its guardrails show no clear harm.
+    >>> report = ab.analyze(totals, control="A")
+    >>> report.winner, report["revenue", "B"].outcome
+    ('B', 'unclear')
+    >>> report.decision
+    'Ship B. It is better on orders: +30.0% (+9.3% to +54.6%). Its guardrails show no clear ...'
     """
     level = _checks.probability("confidence_level", confidence_level)
     check_missing(nan_policy)
@@ -107,31 +112,9 @@ def analyze(
             encoding=encoding,
         )
 
-    baseline, *arms = reduced.sizes
-    results = {
-        (name, arm): _compare(
-            metric, reduced.samples[name][arm], reduced.samples[name][baseline], level
-        )
-        for name, metric in chosen.items()
-        for arm in arms
-    }
-    pvalues = {name: result.pvalue for name, result in results.items() if result.pvalue is not None}
-    adjusted = (
-        dict(zip(pvalues, holm(list(pvalues.values())), strict=True)) if correction else pvalues
-    )
-    rows = (
-        Row(
-            **{field.name: getattr(result, field.name) for field in fields(result)},
-            metric=name,
-            arm=arm,
-            higher_is_better=chosen[name].higher_is_better,
-            adjusted_pvalue=adjusted.get((name, arm)),
-        )
-        for (name, arm), result in results.items()
-    )
     return Report(
-        rows=tuple(rows),
-        control=baseline,
+        rows=_rows(chosen, reduced, level, correction),
+        control=next(iter(reduced.sizes)),
         sizes=reduced.sizes,
         sample_ratio=sample_ratio(*_against_plan(reduced.sizes, split, planned)),
         confidence_level=level,
@@ -140,7 +123,32 @@ def analyze(
     )
 
 
-def holm(pvalues: Sequence[float]) -> list[float]:
+def _rows(
+    metrics: Mapping[str, Metric], reduced: Reduced, level: float, correction: str | None
+) -> tuple[Row, ...]:
+    """Every arm against the control on every metric, with adjusted p-values."""
+    control, *arms = reduced.sizes
+    results = {
+        (name, arm): _compare(metrics[name], samples[arm], samples[control], level)
+        for name, samples in reduced.samples.items()
+        for arm in arms
+    }
+    pvalues = {key: result.pvalue for key, result in results.items() if result.pvalue is not None}
+    if correction:
+        pvalues = dict(zip(pvalues, _holm(list(pvalues.values())), strict=True))
+    return tuple(
+        Row(
+            **{field.name: getattr(result, field.name) for field in fields(result)},
+            metric=name,
+            arm=arm,
+            higher_is_better=metrics[name].higher_is_better,
+            adjusted_pvalue=pvalues.get((name, arm)),
+        )
+        for (name, arm), result in results.items()
+    )
+
+
+def _holm(pvalues: Sequence[float]) -> list[float]:
     """Holm's adjusted p-values: the smallest of m is multiplied by m, the next by m − 1, and on."""
     order, adjusted = np.argsort(pvalues), np.empty(len(pvalues))
     adjusted[order] = np.maximum.accumulate(np.take(pvalues, order) * np.arange(order.size, 0, -1))
@@ -168,9 +176,8 @@ def _compare(metric: Metric, first: Moments, second: Moments, level: float) -> R
         counts = [Counts(round(arm.y * arm.n), arm.n) for arm in (first, second)]
         result = proportion_test(*counts, confidence_level=level, prior=metric.prior)
         if isinstance(metric.prior, EffectPrior) and not result.standard_error:
-            return _untested(
-                first, second, level, "the outcomes do not vary, which the prior needs"
-            )
+            reason = "the outcomes do not vary, which the prior needs"
+            return _untested(first, second, level, reason)
         return result
 
     shared, notes = 0.0, []
@@ -182,9 +189,8 @@ def _compare(metric: Metric, first: Moments, second: Moments, level: float) -> R
     else:
         treatment, control, shared = cuped(first, second)
         if metric.partner and first.yy + second.yy:
-            left = sum(arm.sd**2 * (arm.n - 1) for arm in (treatment, control)) / (
-                first.yy + second.yy
-            )
+            squares = sum(arm.sd**2 * (arm.n - 1) for arm in (treatment, control))
+            left = squares / (first.yy + second.yy)
             notes = [f"CUPED on {metric.partner} removed {1 - left:z.0%} of the variance."]
     treatment, control = with_spread(treatment, control)
     if not (treatment.sd or control.sd):
@@ -224,7 +230,7 @@ def _against_plan(
     return sizes, shares
 
 
-def _warnings(metrics: Mapping[str, Metric], reduced: Reduced, unit: str | None) -> tuple[str, ...]:
+def _warnings(metrics: Mapping[str, Metric], reduced: Reduced, unit: str | None) -> Notes:
     notes = audit.tiny_arms(reduced.sizes)
     for name, metric in metrics.items():
         if unit is not None and isinstance(metric, Mean):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from abnotes import _text
-from abnotes._columns import plural
+from abnotes._text import plural
 from abnotes.comparisons.allocation import MISMATCH
 from abnotes.comparisons.anova import anova
 from abnotes.comparisons.tables import chi2_test

@@ -68,7 +68,10 @@ class Rate(Metric):
 
     Examples
     --------
+    >>> totals = {"A": ab.Counts(260, 2000), "B": ab.Counts(200, 2000)}
     >>> churn = ab.Rate("cancelled", higher_is_better=False)
+    >>> ab.analyze(totals, control="A", metrics={"churn": churn}).winner
+    'B'
     """
 
     covariate: str | None = None
@@ -98,7 +101,11 @@ class Mean(Metric):
 
     Examples
     --------
-    >>> revenue = ab.Mean("revenue", covariate="revenue_before", nan_policy="zero")
+    >>> import polars as pl
+    >>> users = pl.DataFrame({"variant": list("AAABBB"), "spend": [4, None, 8, 9, 6, 3]})
+    >>> revenue = ab.Mean("spend", nan_policy="zero")
+    >>> ab.analyze(users, control="A", metrics={"revenue": revenue})["revenue", "B"].effect
+    2.0
     """
 
     covariate: str | None = None
@@ -118,7 +125,13 @@ class Ratio(Metric):
 
     Examples
     --------
-    >>> click_rate = ab.Ratio("clicks", "views")
+    >>> import polars as pl
+    >>> users = pl.DataFrame(
+    ...     {"variant": list("AABB"), "clicks": [1, 1, 1, 3], "views": [2, 6, 3, 5]}
+    ... )
+    >>> metrics = {"click rate": ab.Ratio("clicks", "views")}
+    >>> ab.analyze(users, control="A", metrics=metrics)["click rate", "B"].effect
+    0.25
     """
 
     denominator: str

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+from abnotes._text import Notes
 from abnotes.values.samples import Summary
 
 _MANY = 200  # units, beyond which the degrees of freedom hardly matter
@@ -48,7 +49,7 @@ class Reduced:
 
     sizes: dict[Any, int]
     samples: dict[str, dict[Any, Moments]]  # by metric, then by arm
-    notes: tuple[str, ...]
+    notes: Notes
 
 
 def cuped(first: Moments, second: Moments) -> tuple[Summary, Summary, float]:

@@ -1,19 +1,18 @@
 """Watching an experiment as it runs, without raising the rate of false winners."""
 
-import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
-from scipy import special
 
 from abnotes import _checks, _columns, _text
-from abnotes._numeric import Array, Real
+from abnotes._numeric import Array
+from abnotes._text import Notes
 from abnotes.comparisons import _score
-from abnotes.comparisons.means import pooled_errors, welch_df, with_spread
+from abnotes.comparisons.cautious import cautious_reach, cautious_z
 from abnotes.experiments import _bounds
-from abnotes.values.samples import Counts, Summary
+from abnotes.values.samples import Counts, Summary, as_summary
 
 __all__ = ["MonitorResult", "monitor"]
 
@@ -21,9 +20,6 @@ Boundary: TypeAlias = Literal["anytime", "group_sequential"]
 
 _TITLES = {"anytime": "Anytime-valid monitor", "group_sequential": "Group-sequential monitor"}
 _LOOKS_SHOWN = 8
-# An estimated variance makes successive looks less alike than the boundaries assume. With the full
-# degrees of freedom, a look after every pair up to 20 per arm names 5.2% false winners.
-_DF_SHARE = 0.75
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
@@ -64,7 +60,7 @@ class MonitorResult(_text.Printable):
     ci: tuple[Array, Array]
     statistic: Array
     bound: Array
-    notes: tuple[str, ...]
+    notes: Notes
 
     @property
     def decision(self) -> str:
@@ -86,16 +82,8 @@ class MonitorResult(_text.Printable):
     def _grid(self) -> list[list[str]]:
         end = self.effect.size if self.stopped_at is None else self.stopped_at + 1
         widths = (self.ci[1] - self.ci[0])[:end]
-        grid = [
-            [
-                "look",
-                "users",
-                "effect",
-                f"{_text.level(self.confidence_level)} interval",
-                "z",
-                "bound",
-            ]
-        ]
+        interval = f"{_text.level(self.confidence_level)} interval"
+        grid = [["look", "users", "effect", interval, "z", "bound"]]
         for look in range(max(end - _LOOKS_SHOWN, 0), end):
             values = (column[look] for column in (self.effect, *self.ci))
             effect, low, high = _text.alike(*values, precision=widths.min())
@@ -161,7 +149,7 @@ def monitor(
     arms = _stack(treatment, "treatment"), _stack(control, "control")
     if type(arms[0]) is not type(arms[1]):
         raise TypeError("treatment and control must both be Counts or both be Summary.")
-    first, second = (arm.summary() if isinstance(arm, Counts) else arm for arm in arms)
+    first, second = map(as_summary, arms)
     if first.n.size != second.n.size:
         raise ValueError(f"treatment has {first.n.size} looks and control has {second.n.size}.")
     repeats = _repeats(first, second)
@@ -169,8 +157,8 @@ def monitor(
     progress = (first.n + second.n) / sum(plan)
     bound = boundary(method, first.n, second.n, plan, 1 - level)
     notes = _notes(method, repeats, progress, bound) + _doubts(first, second)
-    effect, tests = first.mean - second.mean, _both_tests(first, second)
-    z, reach = _weaker_z(effect, tests), _reach(tests, bound)
+    effect, z = first.mean - second.mean, cautious_z(first, second)
+    reach = cautious_reach(first, second, bound)
     ci = effect - reach, effect + reach
     if isinstance(arms[0], Counts) and isinstance(arms[1], Counts):
         ci = _for_rates(arms[0], arms[1], bound, *ci)
@@ -201,36 +189,6 @@ def boundary(method: Boundary, n1: Array, n2: Array, plan: tuple[int, int], alph
     return np.array(
         _bounds.group_sequential(tuple(information.tolist()), tuple(progress.tolist()), alpha)
     )
-
-
-def _both_tests(first: Summary, second: Summary) -> list[tuple[Array, Real]]:
-    """The standard error and df of Welch's test and the pooled one; NaN without any variance."""
-    first, second = with_spread(first, second)
-    usable = (np.minimum(first.n, second.n) > 1) & (first.sd + second.sd > 0)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        tests = [
-            (np.hypot(first.standard_error, second.standard_error), welch_df(first, second)),
-            (np.hypot(*pooled_errors(first, second)), first.n + second.n - 2),
-        ]
-    return [(np.where(usable, error, np.nan), _DF_SHARE * df) for error, df in tests]
-
-
-def cautious_z(first: Summary, second: Summary) -> Array:
-    """The weaker of Welch's t and the pooled t, each as the z with the same tail area."""
-    return _weaker_z(first.mean - second.mean, _both_tests(first, second))
-
-
-def _weaker_z(effect: Real, tests: list[tuple[Array, Real]]) -> Array:
-    tails = [special.stdtr(df, -np.abs(effect) / error) for error, df in tests]
-    tail = np.nan_to_num(np.maximum(*tails), nan=0.5)
-    return np.copysign(special.ndtri(tail), effect)  # type: ignore[no-any-return]
-
-
-def _reach(tests: list[tuple[Array, Real]], bound: Array) -> Array:
-    """Half the width of the interval of effects for which ``cautious_z`` is within the bound."""
-    tail = special.ndtr(-bound)
-    reaches = [error * np.abs(special.stdtrit(df, tail)) for error, df in tests]
-    return np.nan_to_num(np.maximum(*reaches), nan=math.inf, posinf=math.inf)  # type: ignore[no-any-return]
 
 
 def _for_rates(
@@ -280,10 +238,8 @@ def _repeats(first: Summary, second: Summary) -> Array:
     """The looks that add no data. Raises if such a look changes the results."""
     repeats = np.flatnonzero(np.diff(first.n + second.n) == 0) + 1
     for values in (first.mean, second.mean):
-        if (
-            repeats.size
-            and (moved := ~np.isclose(values[repeats], values[repeats - 1], 1e-9, 0)).any()
-        ):
+        moved = ~np.isclose(values[repeats], values[repeats - 1], rtol=1e-9, atol=0)
+        if moved.any():
             raise ValueError(
                 f"look {repeats[moved][0]} has the sizes of the look before, but other results. "
                 "Looks must be cumulative; itertools.accumulate merges daily totals."
@@ -291,7 +247,7 @@ def _repeats(first: Summary, second: Summary) -> Array:
     return repeats
 
 
-def _doubts(*arms: Summary) -> tuple[str, ...]:
+def _doubts(*arms: Summary) -> Notes:
     """Warn if no new units could have turned one look's mean and spread into the next one's."""
     for arm in arms:
         squares, added = arm.sd**2 * (arm.n - 1), np.maximum(np.diff(arm.n), 1)
@@ -304,21 +260,21 @@ def _doubts(*arms: Summary) -> tuple[str, ...]:
     return ()
 
 
-def _notes(method: Boundary, repeats: Array, progress: Array, bound: Array) -> tuple[str, ...]:
+def _notes(method: Boundary, repeats: Array, progress: Array, bound: Array) -> Notes:
     notes = []
     if repeats.size:
-        notes.append(f"{_columns.plural(repeats.size, 'look')} added no data, and changed nothing.")
+        notes.append(f"{_text.plural(repeats.size, 'look')} added no data, and changed nothing.")
     if method == "group_sequential":
         after = max(int(np.count_nonzero(progress >= 1)) - 1, 0)
         skipped = np.setdiff1d(np.flatnonzero(np.isinf(bound[: bound.size - after])), repeats)
         if skipped.size:
             notes.append(
-                f"{_columns.plural(skipped.size, 'look')} added too little data to have a say."
+                f"{_text.plural(skipped.size, 'look')} added too little data to have a say."
             )
         if after:
             notes.append(
                 f"The plan was complete at look {bound.size - after - 1}, which spent the last "
-                f"of the error rate, so {_columns.plural(after, 'later look')} had no say. To run "
+                f"of the error rate, so {_text.plural(after, 'later look')} had no say. To run "
                 "open-ended, choose method='anytime' from the start."
             )
     return tuple(notes)

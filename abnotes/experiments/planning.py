@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from abnotes import _checks, _columns, _tails, _text
+from abnotes import _checks, _tails, _text
 from abnotes._checks import Alternative
 from abnotes._numeric import solve
-from abnotes.comparisons.proportions import SMALLEST_EXPECTED, SMALLEST_TOTAL
+from abnotes._text import Notes
+from abnotes.comparisons.proportions import too_few
 from abnotes.values._chi import log_chi_rule
 
 __all__ = ["Plan", "minimum_detectable_effect", "power", "sample_size"]
@@ -51,7 +52,7 @@ class Plan(_text.Printable):
     confidence_level: float
     alternative: Alternative
     daily_traffic: float | None
-    notes: tuple[str, ...]
+    notes: Notes
 
     @property
     def per_arm(self) -> Any:
@@ -79,20 +80,16 @@ class Plan(_text.Printable):
         if self.treatment != self.control:
             sizes = f"{self.treatment:,} per treatment arm and {self.control:,} in the control"
         sides = "two-sided" if self.alternative == "two-sided" else "one-sided"
+        effect, baseline = _text.number(self.effect), _text.number(self.baseline)
+        alpha = _text.level(1 - self.confidence_level)
         rows = [
-            (
-                "effect",
-                f"{_text.number(self.effect)}{lift} on a baseline of {_text.number(self.baseline)}",
-            ),
+            ("effect", f"{effect}{lift} on a baseline of {baseline}"),
             ("size", f"{sizes}; {self.total:,} in total over {self.arms} arms"),
-            (
-                "power",
-                f"{self.power:.1%}, {sides} at the {_text.level(1 - self.confidence_level)} level",
-            ),
+            ("power", f"{self.power:.1%}, {sides} at the {alpha} level"),
         ]
         if self.days and self.daily_traffic:
             traffic = f"at {_text.number(self.daily_traffic)} new units a day"
-            rows.append(("duration", f"{_columns.plural(self.days, 'day')} {traffic}"))
+            rows.append(("duration", f"{_text.plural(self.days, 'day')} {traffic}"))
         return "Plan for one look at the end", rows + _text.notes(self.notes)
 
 
@@ -170,9 +167,9 @@ def sample_size(
     guess = math.log(16) + 2 * math.log(design.spread(gap) / abs(gap))
     if guess > math.log(1e15):
         raise ValueError(f"an effect of {gap:g} would take more than 10¹⁵ units to detect.")
-    smaller = (
-        2 if reached(-30) >= target else math.ceil(2 + math.exp(solve(reached, target, guess, 0.5)))
-    )
+    smaller = 2
+    if reached(-30) < target:
+        smaller += math.ceil(math.exp(solve(reached, target, guess, 0.5)))
     treatment, control = (math.ceil(round(smaller * factor, 6)) for factor in scale)
     return design.plan(gap, treatment, control, daily_traffic)
 
@@ -256,20 +253,14 @@ class _Design:
         cls, baseline: Any, sd: Any, arms: Any, correlation: Any, alternative: Any, level: Any
     ) -> "_Design":
         level = _checks.options(alternative, level)
-        baseline, correlation = (
-            _checks.number("baseline", baseline),
-            _checks.number("correlation", correlation),
-        )
-        _checks.require(
-            "correlation", correlation, abs(correlation) < 1, "must lie between -1 and 1"
-        )
+        baseline, arms = _checks.number("baseline", baseline), _checks.counts("arms", arms, least=2)
+        rho = _checks.number("correlation", correlation)
+        _checks.require("correlation", rho, abs(rho) < 1, "must lie between -1 and 1")
         if sd is None:
             rule = "must be a rate between 0 and 1 (0.1 for 10%); for a mean, pass sd= too"
             _checks.require("baseline", baseline, 0 < baseline < 1, rule)
         sd = None if sd is None else _checks.positive("sd", sd)
-        return cls(
-            baseline, sd, _checks.counts("arms", arms, least=2), correlation, alternative, level
-        )
+        return cls(baseline, sd, arms, rho, alternative, level)
 
     @property
     def alpha(self) -> float:
@@ -323,13 +314,15 @@ class _Design:
         )
 
     def plan(self, gap: float, treatment: int, control: int, daily_traffic: Any) -> Plan:
+        if daily_traffic is not None:
+            daily_traffic = _checks.positive("daily_traffic", daily_traffic)
         notes = []
         if self.arms > 2:
             notes.append(f"The level is shared among {self.arms - 1} comparisons with the control.")
         if self.correlation:
             notes.append(f"CUPED is assumed to remove {self.correlation**2:.0%} of the variance.")
-        rarer = min(self.baseline + gap / 2, 1 - self.baseline - gap / 2) * min(treatment, control)
-        if self.sd is None and (rarer < SMALLEST_EXPECTED or treatment + control < SMALLEST_TOTAL):
+        successes = (self.baseline + gap) * treatment + self.baseline * control
+        if self.sd is None and too_few(successes, treatment, control):
             notes.append("Counts this small get Fisher's test, whose power is lower; add a margin.")
         return Plan(
             treatment=treatment,
@@ -340,8 +333,6 @@ class _Design:
             power=self.power(gap, treatment, control),
             confidence_level=self.level,
             alternative=self.alternative,
-            daily_traffic=None
-            if daily_traffic is None
-            else _checks.positive("daily_traffic", daily_traffic),
+            daily_traffic=daily_traffic,
             notes=tuple(notes),
         )

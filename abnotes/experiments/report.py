@@ -1,5 +1,6 @@
 """The report on an experiment: a row for each metric and arm, and the decision they lead to."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -7,6 +8,7 @@ from itertools import zip_longest
 from typing import Any, Literal, TypeAlias
 
 from abnotes import _text
+from abnotes._text import Notes
 from abnotes.comparisons.allocation import SampleRatioResult
 from abnotes.experiments import audit
 from abnotes.experiments._data import _names
@@ -103,11 +105,22 @@ class Row(Result):
             "p": _text.pvalue(self.adjusted_pvalue),
             "better": _text.probability(self.prob_better or 0, equals=""),
             "loss": loss,
+            "worst": low if self.higher_is_better else high,
         }
         if self._lift_and_ends:
             lift, low, high = _text.percents(*self._lift_and_ends)
             cells |= {"lift": lift, "lift interval": f"{low} to {high}"}
+            cells["worst"] = low if self.higher_is_better else high
         return cells
+
+    @property
+    def _possible_harm(self) -> float:
+        """The largest relative harm in the interval: negative if none, infinite without a lift."""
+        if self.ci is None:
+            return -math.inf
+        low, high = self.lift_ci or self.ci
+        harm = -low if self.higher_is_better else high
+        return math.inf if harm > 0 and self.lift is None else float(harm)
 
     def _change(self) -> str:
         """The effect with its interval, for a sentence: as a lift if there is one."""
@@ -163,7 +176,7 @@ class Report(_text.Printable, Mapping[tuple[str, Any], Row]):
     sample_ratio: SampleRatioResult
     confidence_level: float
     correction: Literal["holm"] | None
-    notes: tuple[str, ...]
+    notes: Notes
 
     @cached_property
     def _by_name(self) -> dict[tuple[str, Any], Row]:
@@ -239,14 +252,24 @@ class Report(_text.Printable, Mapping[tuple[str, Any], Row]):
         best, *others = self._better
         name = best.arm if isinstance(best.arm, str) else f"arm {best.arm}"
         yield f"Ship {name}. It is better on {best.metric}: {best._change()}."
-        untested = [row.metric for row in self._rows_of(best.arm, "not enough data")]
-        if len(self.rows) > len(self._primary) * (1 + len(untested)):
-            yield "Its guardrails show no clear harm."
-        if untested:
-            yield f"There was not enough data to check {', '.join(untested)}."
+        yield from self._guardrails(best)
         if others:
             names = ", ".join(str(row.arm) for row in others)
             yield f"{names} also beat the control; the arms were not tested against each other."
+
+    def _guardrails(self, winner: Row) -> Iterator[str]:
+        """A small or noisy experiment passes any guardrail, so say what harm could be hiding."""
+        rows = [row for row in self.rows if row.arm == winner.arm and row is not winner]
+        untested = [row.metric for row in rows if row.pvalue is None]
+        worst_first = sorted(rows, key=lambda row: -row._possible_harm)
+        harms = [f"{r._cells['worst']} on {r.metric}" for r in worst_first if r._possible_harm > 0]
+        if harms:
+            possible = " or ".join(harms[:3])
+            yield f"Its guardrails show no clear harm, but do not rule out {possible}."
+        elif len(rows) > len(untested):
+            yield "Its guardrails show no harm."
+        if untested:
+            yield f"There was not enough data to check {', '.join(untested)}."
 
     def _doubts(self) -> Iterator[str]:
         yield "Inconclusive."
@@ -270,7 +293,7 @@ class Report(_text.Printable, Mapping[tuple[str, Any], Row]):
         harms = [row for row in self.rows if row.outcome == "worse"]
         for row in harms[:5]:
             primary = self._by_name[self.rows[0].metric, row.arm]
-            but = f"better on {primary.metric} but " * (primary.outcome == "better")
+            but = f"better on {primary.metric} but " if primary.outcome == "better" else ""
             yield f"{row.arm} is {but}worse on {row.metric}: {row._change()}."
         if len(harms) > 5:
             yield f"The table has {len(harms) - 5} more that are worse."

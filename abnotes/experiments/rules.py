@@ -50,7 +50,13 @@ class Threshold(Rule):
 
     Examples
     --------
-    >>> rule = ab.Threshold(0.95, prior=ab.Normal(0, 0.003))
+    When the prior is the one that draws the effects, the winners are right as often as claimed:
+
+    >>> prior = ab.Normal(0, 0.05)
+    >>> rule, looks = ab.Threshold(0.95, prior=prior), range(100, 5001, 100)
+    >>> runs = ab.simulate("t", difference=prior, looks=looks, rule=rule, rng=1)
+    >>> abs(runs.accuracy - runs.claimed) < 3 * runs.errors["accuracy"]
+    True
     """
 
     probability: float = 0.95
@@ -85,7 +91,11 @@ class ExpectedLoss(Rule):
 
     Examples
     --------
-    >>> rule = ab.ExpectedLoss(tolerance=0.0001)
+    Equal arms do not keep it waiting:
+
+    >>> rule, looks = ab.ExpectedLoss(tolerance=0.01), range(100, 5001, 100)
+    >>> ab.simulate("t", difference=0, looks=looks, rule=rule, rng=1).finished
+    1.0
     """
 
     tolerance: float
@@ -119,8 +129,9 @@ class FixedHorizon(_AtLevel):
 
     Examples
     --------
-    >>> ab.FixedHorizon()
-    FixedHorizon(confidence_level=0.95)
+    >>> rule = ab.FixedHorizon(confidence_level=0.9)
+    >>> ab.simulate("t", difference=1, looks=[50, 100], rule=rule, rng=1).sample_used
+    100.0
     """
 
     def judge(self, looks: Array) -> Judge:
@@ -155,8 +166,11 @@ class Anytime(_Monitor):
 
     Examples
     --------
-    >>> ab.Anytime(confidence_level=0.9)
-    Anytime(confidence_level=0.9)
+    Fifty looks at equal arms name few winners:
+
+    >>> looks = range(100, 5001, 100)
+    >>> ab.simulate("t", difference=0, looks=looks, rule=ab.Anytime(), rng=1).finished < 0.05
+    True
     """
 
     method = "anytime"
@@ -167,8 +181,11 @@ class GroupSequential(_Monitor):
 
     Examples
     --------
-    >>> ab.GroupSequential()
-    GroupSequential(confidence_level=0.95)
+    A clear effect stops it well before the plan:
+
+    >>> rule, looks = ab.GroupSequential(), range(1000, 5001, 1000)
+    >>> ab.simulate("t", difference=0.1, looks=looks, rule=rule, rng=1).sample_used < 3000
+    True
     """
 
     method = "group_sequential"

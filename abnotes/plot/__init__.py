@@ -17,7 +17,7 @@ from abnotes.plot.curves import (
 )
 from abnotes.plot.looks import monitoring
 from abnotes.plot.reports import forest
-from abnotes.plot.tails import p_value, posterior, twins
+from abnotes.plot.tails import posterior, pvalue, twins
 
 __all__ = [
     "BAYES",
@@ -29,8 +29,8 @@ __all__ = [
     "forest",
     "mark",
     "monitoring",
-    "p_value",
     "posterior",
+    "pvalue",
     "shade",
     "shaded_area",
     "twins",

@@ -12,7 +12,7 @@ from abnotes.values.distributions import StudentT
 from abnotes.values.results import Result
 
 
-def p_value(result: Result, *, ax: Axes | None = None) -> Axes:
+def pvalue(result: Result, *, ax: Axes | None = None) -> Axes:
     """Draw the statistic's distribution under the null hypothesis, and shade the p-value.
 
     The p-value must come from a z or t curve; an exact one is a sum, not an area.
@@ -20,7 +20,7 @@ def p_value(result: Result, *, ax: Axes | None = None) -> Axes:
     Examples
     --------
     >>> result = ab.t_test([5, 7, 9, 6, 8], [4, 5, 6, 6, 5])
-    >>> round(ab.plot.shaded_area(ab.plot.p_value(result)), 3), round(result.pvalue, 3)
+    >>> round(ab.plot.shaded_area(ab.plot.pvalue(result)), 3), round(result.pvalue, 3)
     (0.065, 0.065)
     """
     seen = _score(result)
@@ -88,7 +88,7 @@ def twins(result: Result, *, unit: str | None = None) -> tuple[Axes, Axes]:
     """
     seen = _score(result)
     _, (top, bottom) = plt.subplots(2, 1, figsize=(6.4, 4.6), layout="constrained")
-    p_value(result, ax=top)
+    pvalue(result, ax=top)
     posterior(result, ax=bottom, unit=unit)
     reach = bulk(StudentT(result.df or math.inf))[1]
     limits = np.array([min(seen, 0) - reach, max(seen, 0) + reach])

@@ -18,7 +18,8 @@ def log_chi_rule(df: float, shrink: float = 0) -> tuple[Array, Array]:
 
     The nodes centre on ``-shrink``, for an integrand that grows as W falls.
     """
-    angles = np.linspace(-1, 1, 81 if df > 30 else 401) * math.asinh(9 + 60 / math.sqrt(df))
+    count = 41 if df > 1000 else 81 if df > 30 else 401  # fewer, the closer log W is to normal
+    angles = np.linspace(-1, 1, count) * math.asinh(9 + 60 / math.sqrt(df))
     centred = np.sinh(angles) / math.sqrt(2 * df)
     at_peak, shifted = (
         df * (log_w - np.expm1(np.minimum(2 * log_w, 300)) / 2) + np.log(np.cosh(angles))
@@ -142,16 +143,14 @@ class ExplainedShare(Distribution):
         return elementwise(density, x)
 
     def cdf(self, x: Real) -> Real:
-        shapes, mass, _ = self._mixture
-        return elementwise(
-            lambda x: min(float(special.gammainc(shapes, self._gamma(x)) @ mass), 1), x
-        )
+        return self._tail(special.gammainc, x)
 
     def sf(self, x: Real) -> Real:
+        return self._tail(special.gammaincc, x)
+
+    def _tail(self, gamma_tail: np.ufunc, x: Real) -> Real:
         shapes, mass, _ = self._mixture
-        return elementwise(
-            lambda x: min(float(special.gammaincc(shapes, self._gamma(x)) @ mass), 1), x
-        )
+        return elementwise(lambda x: min(float(gamma_tail(shapes, self._gamma(x)) @ mass), 1), x)
 
     def shortfall(self, x: Real) -> Real:
         return plain(np.maximum(x - self.mean + self.excess(x), 0))

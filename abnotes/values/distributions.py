@@ -86,22 +86,19 @@ def _invert_cdf(distribution: Distribution, q: float) -> float:
     return min(max(root, distribution.support[0]), distribution.support[1])
 
 
-@dataclass(frozen=True)
-class StudentT(Distribution):
-    """Student's t around ``mean``. With infinite ``df`` it is the normal distribution."""
+class _Bell(Distribution):
+    """The formulas of Student's t, which with infinite ``df`` are the normal distribution's."""
 
     df: Real
-    mean: Real = 0.0
-    scale: Real = 1.0
-
-    @property
-    def spread(self) -> Real:
-        return self.scale
 
     def pdf(self, x: Real) -> Real:
+        return plain(np.exp(self.logpdf(x)))
+
+    def logpdf(self, x: Real) -> Real:
+        """The log of the density, which keeps its digits far out in a tail."""
         df = np.minimum(self.df, 1e30)  # a normal to the last digit, without inf / inf
-        peak = special.poch(df / 2, 0.5) / np.sqrt(np.pi * df) / self.scale
-        return plain(peak * np.exp(-(df + 1) / 2 * np.log1p(self._standard(x) ** 2 / df)))
+        peak = special.poch(df / 2, 0.5) / np.sqrt(np.pi * df) / self.spread
+        return np.log(peak) - (df + 1) / 2 * np.log1p(self._standard(x) ** 2 / df)
 
     def cdf(self, x: Real) -> Real:
         return plain(special.stdtr(self.df, self._standard(x)))
@@ -112,7 +109,7 @@ class StudentT(Distribution):
     def ppf(self, q: Real) -> Real:
         # stdtrit has the wrong sign at q = 0.
         distance = np.abs(special.stdtrit(self.df, q))
-        return plain(self.mean + self.scale * np.copysign(distance, np.subtract(q, 0.5)))
+        return plain(self.mean + self.spread * np.copysign(distance, np.subtract(q, 0.5)))
 
     def shortfall(self, x: Real) -> Real:
         return plain(self._tail_moment(x) + (x - self.mean) * self.cdf(x))
@@ -121,14 +118,32 @@ class StudentT(Distribution):
         return plain(self._tail_moment(x) - (x - self.mean) * self.sf(x))
 
     def _standard(self, x: Real) -> Real:
-        return np.subtract(x, self.mean) / self.scale
+        return np.subtract(x, self.mean) / self.spread
 
     def _tail_moment(self, x: Real) -> Real:
         """E[X − mean; X > x], which is infinite with one degree of freedom."""
         df = np.asarray(self.df, dtype=float)
         with np.errstate(divide="ignore"):
             factor = (1 + self._standard(x) ** 2 / df) / np.maximum(1 - 1 / df, 0)
-        return factor * self.scale * (self.scale * self.pdf(x))
+        return factor * self.spread * (self.spread * self.pdf(x))
+
+
+@dataclass(frozen=True)
+class StudentT(_Bell):
+    """Student's t around ``mean``: an estimate, its standard error and its degrees of freedom."""
+
+    df: Real
+    mean: Real = 0.0
+    scale: Real = 1.0
+
+    @property
+    def spread(self) -> Real:
+        return self.scale
+
+    @property
+    def is_normal(self) -> bool:
+        """Whether the scale is known, so that the degrees of freedom are infinite."""
+        return isinstance(self.df, float) and self.df == math.inf
 
 
 class EffectPrior(Distribution):
@@ -148,7 +163,7 @@ class EffectPrior(Distribution):
 
 
 @dataclass(frozen=True)
-class Normal(EffectPrior):
+class Normal(_Bell, EffectPrior):
     """A normal distribution. As ``prior=`` it describes the effect, in the effect's own units.
 
     Examples
@@ -159,6 +174,7 @@ class Normal(EffectPrior):
 
     mean: Real
     sd: Real
+    df = math.inf
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "mean", _checks.numbers("mean", self.mean))
@@ -184,28 +200,6 @@ class Normal(EffectPrior):
     @property
     def spread(self) -> Real:
         return self.sd
-
-    @property
-    def _curve(self) -> StudentT:
-        return StudentT(math.inf, self.mean, self.sd)
-
-    def pdf(self, x: Real) -> Real:
-        return self._curve.pdf(x)
-
-    def cdf(self, x: Real) -> Real:
-        return self._curve.cdf(x)
-
-    def sf(self, x: Real) -> Real:
-        return self._curve.sf(x)
-
-    def ppf(self, q: Real) -> Real:
-        return self._curve.ppf(q)
-
-    def shortfall(self, x: Real) -> Real:
-        return self._curve.shortfall(x)
-
-    def excess(self, x: Real) -> Real:
-        return self._curve.excess(x)
 
 
 def normal_log_density(deviation: Real, sd: Real) -> Real:

@@ -11,6 +11,7 @@ from scipy import special
 from abnotes import _checks, _columns, _text
 from abnotes._checks import NanPolicy
 from abnotes._numeric import Array, Real, plain
+from abnotes._text import Notes
 from abnotes.values.distributions import EffectPrior, Normal, normal_log_density
 
 __all__ = ["NormalMixture", "fit_prior"]
@@ -30,6 +31,8 @@ class NormalMixture(EffectPrior):
     ----------
     weights, means, sds
         One number for each component. The weights are scaled to sum to 1.
+    notes
+        From ``fit_prior``: how many experiments were omitted, if any were.
 
     Examples
     --------
@@ -41,10 +44,12 @@ class NormalMixture(EffectPrior):
     weights: Any
     means: Any
     sds: Any
+    notes: Notes = ()
 
     def __post_init__(self) -> None:
+        given = {"weights": self.weights, "means": self.means, "sds": self.sds}
         weights, means, sds = np.broadcast_arrays(
-            *(_checks.numbers(name, np.atleast_1d(value)) for name, value in vars(self).items())
+            *(_checks.numbers(name, np.atleast_1d(value)) for name, value in given.items())
         )
         total = weights.sum(axis=-1, keepdims=True)
         _checks.require("weights", weights, (weights >= 0) & (total > 0), "must be positive")
@@ -56,7 +61,8 @@ class NormalMixture(EffectPrior):
         if self.weights.ndim > 1:
             return f"a batch of {self.weights[..., 0].size:,} normal mixtures"
         mean, sd = _text.alike(self.mean, self.spread, precision=self.spread)
-        return f"a mixture of {self.weights.size} normals (mean {mean}, sd {sd})"
+        notes = "".join(f"; {note.lower().rstrip('.')}" for note in self.notes)
+        return f"a mixture of {self.weights.size} normals (mean {mean}, sd {sd}{notes})"
 
     def update(self, estimate: Real, standard_error: Real) -> "NormalMixture":
         """The posterior after an estimate with a normal error of known size."""
@@ -145,7 +151,7 @@ def fit_prior(
     mean
         The centre, if you want to fix it. Pass 0 when either arm could have been the control.
     nan_policy
-        "raise" refuses missing values. "omit" drops those experiments.
+        "raise" refuses missing values. "omit" drops those experiments, and the prior says how many.
 
     Examples
     --------
@@ -155,9 +161,8 @@ def fit_prior(
     [0.6, 7.8]
     """
     _checks.nan_policy(nan_policy)
-    columns, _ = _columns.aligned(
-        {"effects": effects, "standard_errors": standard_errors}, nan_policy
-    )
+    given = _columns.aligned({"effects": effects, "standard_errors": standard_errors})
+    columns, notes = _columns.complete_rows(given, nan_policy, "experiment")
     x, errors = (column.astype(float) for column in columns)
     _columns.require_size("effects", x.size, _FEWEST, "experiment")
     _checks.require("standard_errors", errors, errors > 0, "must be above 0")
@@ -183,4 +188,6 @@ def fit_prior(
             centre_error = float(precision.sum()) ** -0.5
         if np.abs(weights - before).max() < 1e-4:
             break
-    return NormalMixture(weights, origin + unit * centre, unit * np.hypot(scales, centre_error))
+    return NormalMixture(
+        weights, origin + unit * centre, unit * np.hypot(scales, centre_error), notes
+    )

@@ -122,7 +122,7 @@ class Posterior(_text.Printable):
         null, tie = _text.number(self.null, 10), self.distribution.mass_at(self.null)
         chance = _text.probability(1 - self.prob_greater - tie if less else self.prob_greater)
         claim = f"P(effect {'<' if less else '>'} {null}) {chance}"
-        return claim + f", P(effect = {null}) {_text.probability(tie)}" * (tie >= 0.001)
+        return f"{claim}, P(effect = {null}) {_text.probability(tie)}" if tie >= 0.001 else claim
 
 
 def _points(x: Any) -> Real:

@@ -10,7 +10,8 @@ import numpy as np
 from abnotes import _tails, _text
 from abnotes._checks import Alternative
 from abnotes._numeric import Interval, Real
-from abnotes.values.distributions import Distribution, EffectPrior
+from abnotes._text import Notes
+from abnotes.values.distributions import Distribution, EffectPrior, StudentT
 from abnotes.values.posteriors import Posterior, updated
 from abnotes.values.samples import Counts, Summary
 
@@ -69,7 +70,7 @@ class Result(_text.Printable):
     sizes: tuple[Real, ...]
     treatment: Summary | Counts | None = None
     control: Summary | Counts | None = None
-    notes: tuple[str, ...] = ()
+    notes: Notes = ()
 
     _symbol: str = field(compare=False)  # the statistic's name
     # Where on the z or t curve the p-value was read; None if it was counted exactly.
@@ -86,9 +87,8 @@ class Result(_text.Printable):
     @cached_property
     def _lift_and_ends(self) -> tuple[Real, Real, Real] | None:
         values = self._lift() if self._lift else None
-        return (
-            None if values is None or (np.ndim(values[0]) == 0 and np.isnan(values[0])) else values
-        )
+        unclaimed = values is not None and np.ndim(values[0]) == 0 and np.isnan(values[0])
+        return None if unclaimed else values
 
     @property
     def lift(self) -> Real | None:
@@ -119,19 +119,19 @@ class Result(_text.Printable):
         elif self._lift:
             rows.append(("lift", "none claimed: the control's own interval includes 0"))
 
-        rows.append(("p-value", _text.pvalue(self.pvalue) + self._working()))
+        rows.append(("p-value", self._test()))
         if self.posterior:
             rows.append(("posterior", self.posterior._claim(less=self.alternative == "less")))
             rows.append(("prior", self.posterior.prior))
         return self.method, rows + _text.notes(self.notes)
 
-    def _working(self) -> str:
-        """The statistic behind the p-value. An exact test of rates has none: it does not use z."""
+    def _test(self) -> str:
+        """The p-value and its statistic. An exact test of rates has none: it does not use z."""
         if self.statistic is None or (self._symbol == "z" and self._score is None):
-            return ""
-        df = "" if self.df is None else f", df = {_text.number(self.df)}"
-        digits = 4 if self._symbol in ("t", "z") else 15
-        return f" ({self._symbol} = {_text.number(self.statistic, digits)}{df})"
+            return _text.pvalue(self.pvalue)
+        dfs = () if self.df is None else (self.df,)
+        digits = 4 if self._symbol in ("t", "z") else 15  # a count or a sum of ranks is exact
+        return _text.working(self.pvalue, self._symbol, self.statistic, *dfs, digits=digits)
 
     def _span(self, low: str, high: str) -> str:
         level = _text.level(self.confidence_level)
@@ -166,25 +166,25 @@ class Result(_text.Printable):
 
 
 def from_estimate(
-    effect: Real,
-    standard_error: Real,
-    df: Real | None,
+    curve: StudentT,
     *,
     null: float,
     alternative: Alternative,
     level: float,
     prior: EffectPrior | None,
-    twin: tuple[Distribution, str],
-    notes: tuple[str, ...] = (),
+    default_prior: str,
+    twin: Distribution | None = None,
+    notes: Notes = (),
     **described: Any,
 ) -> Result:
-    """The t-test of an estimate, or its z-test if ``df`` is None.
+    """The t-test of an estimate, or its z-test if the curve is normal.
 
-    ``twin`` is the posterior under the default prior, and that prior's name.
+    Under the default prior, the posterior is that same curve, unless there is another ``twin``.
     """
-    statistic = (effect - null) / standard_error
+    effect, standard_error = curve.mean, curve.scale
+    statistic, df = (effect - null) / standard_error, None if curve.is_normal else curve.df
     if prior is None:
-        posterior = partial(Posterior, twin[0], null, twin[1])
+        posterior = partial(Posterior, twin or curve, null, default_prior)
     else:
         posterior = partial(updated, prior, effect, standard_error, null)
         if df is not None and np.min(df) < 30:

@@ -6,7 +6,7 @@ a batch returns a result whose fields are arrays too.
 
 import math
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from abnotes import _checks, _columns
 from abnotes._checks import NanPolicy
 from abnotes._numeric import BLOCK, EPSILON, Array, Real, every, plain
+from abnotes._text import Notes
 
 __all__ = ["Counts", "Summary"]
 
@@ -139,33 +140,44 @@ class Counts:
         return self if other == 0 else NotImplemented  # lets sum() merge a list
 
 
+Sample: TypeAlias = ArrayLike | Summary | Counts
+
+
+def as_summary(sample: Summary | Counts) -> Summary:
+    """A reduced sample as a ``Summary``, whichever kind it is."""
+    return sample.summary() if isinstance(sample, Counts) else sample
+
+
 def to_summary(
     sample: Any, name: str, nan_policy: NanPolicy, least: int = 2
-) -> tuple[Summary, int]:
-    """Any sample as a ``Summary``, and how many missing values were dropped from it."""
+) -> tuple[Summary, Notes]:
+    """Any sample as a ``Summary``, and a note if missing values were dropped from it."""
     if isinstance(sample, Summary | Counts):
-        summary = sample if isinstance(sample, Summary) else sample.summary()
-        _columns.require_size(name, summary.n, least)
-        return summary, 0
-    values, omitted = _columns.to_array(sample, name), 0
+        ready = as_summary(sample)
+        _columns.require_size(name, ready.n, least)
+        return ready, ()
+    values = _columns.to_array(sample, name)
     _columns.require_size(name, values.size, least)
-    mean, sd = _moments(values)
-    if not 1e-140 < sd < math.inf:  # a value is missing, or the squares left a float's range
-        values, omitted = _columns.observations(values, name, nan_policy)
-        _columns.require_size(name, values.size, least)
-        unit = math.ldexp(0.5, math.frexp(max(float(values.max()), -float(values.min())))[1])
-        mean, sd = (unit * moment for moment in _moments(np.divide(values, unit, dtype=float)))
-    if sd <= EPSILON * abs(mean):  # no more than rounding leaves between copies of one number
-        sd = 0.0
-    return Summary(values.size, mean, sd), omitted
+    if summary := in_one_pass(values):
+        return summary, ()
+    values, notes = _columns.observations(values, name, nan_policy, least)
+    unit = math.ldexp(0.5, math.frexp(max(float(values.max()), -float(values.min())))[1])
+    mean, sd = _moments(np.divide(values, unit, dtype=float))
+    return _summary(values.size, unit * mean, unit * sd), notes
 
 
-def summarise_differences(left: Array, right: Array) -> Summary:
-    """The summary of ``left − right`` for checked columns, seldom storing the differences."""
-    mean, sd = _moments(left, minus=right)
-    if 1e-140 < sd < math.inf:
-        return Summary(left.size, mean, sd)
-    return to_summary(np.subtract(left, right, dtype=float), "the differences", "raise")[0]
+def in_one_pass(values: Array, minus: Array | None = None) -> Summary | None:
+    """The summary of unchecked ``values − minus``, or None if they need a closer look.
+
+    They do if a value is missing, if they do not vary, or if their squares leave a float's range.
+    """
+    mean, sd = _moments(values, minus)
+    return _summary(values.size, mean, sd) if 1e-140 < sd < math.inf else None
+
+
+def _summary(n: int, mean: float, sd: float) -> Summary:
+    # Rounding alone leaves this much spread between copies of one number.
+    return Summary(n, mean, sd if sd > EPSILON * abs(mean) else 0.0)
 
 
 def _moments(values: Array, minus: Array | None = None) -> tuple[float, float]:
@@ -187,16 +199,15 @@ def _moments(values: Array, minus: Array | None = None) -> tuple[float, float]:
     return centre + total / n, math.sqrt(max(squares - total * total / n, 0.0) / max(n - 1, 1))
 
 
-def to_counts(sample: Any, name: str, nan_policy: NanPolicy) -> tuple[Counts, int]:
-    """Any binary sample as ``Counts``, and how many missing values were dropped from it."""
+def to_counts(sample: Any, name: str, nan_policy: NanPolicy) -> tuple[Counts, Notes]:
+    """Any binary sample as ``Counts``, and a note if missing values were dropped from it."""
     if isinstance(sample, Counts):
-        return sample, 0
+        return sample, ()
     if isinstance(sample, Summary | int | float):
         raise TypeError(
             f"{name}={_checks.show(sample)} must be Counts(successes, trials), or 0/1 outcomes."
         )
-    values, omitted = _columns.observations(sample, name, nan_policy)
-    _columns.require_size(name, values.size, 1)
+    values, notes = _columns.observations(sample, name, nan_policy, least=1)
     ones = values if values.dtype.kind == "b" else values == 1
     successes = int(np.count_nonzero(ones))
     if ones is not values and successes + np.count_nonzero(values == 0) != values.size:
@@ -204,4 +215,4 @@ def to_counts(sample: Any, name: str, nan_policy: NanPolicy) -> tuple[Counts, in
             f"{name} holds {_checks.show(values[~ones & (values != 0)][0])}, but outcomes must be "
             "0 or 1; for totals pass Counts(successes, trials), and for amounts use t_test."
         )
-    return Counts(successes, values.size), omitted
+    return Counts(successes, values.size), notes

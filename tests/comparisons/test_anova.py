@@ -39,7 +39,7 @@ def test_two_groups_give_the_t_test(equal_var):
     assert pair.posterior.prob_greater == pytest.approx(expected.posterior.prob_greater)
 
 
-@pytest.mark.parametrize("df", [1, 2.5, 30, 31, 1e7])
+@pytest.mark.parametrize("df", [1, 2.5, 30, 31, 1001, 1e7])
 @pytest.mark.parametrize("q", [0, 0.5, 4, 40])
 def test_the_range_of_two_is_a_t_statistic_far_into_the_tail(q, df):
     expected = 2 * stats.t.sf(q / np.sqrt(2), df)
@@ -47,7 +47,7 @@ def test_the_range_of_two_is_a_t_statistic_far_into_the_tail(q, df):
 
 
 @pytest.mark.parametrize(
-    ("q", "k", "df"), [(3.5, 3, 15), (9, 20, 2), (5.5, 100, 31), (4, 10, 5000)]
+    ("q", "k", "df"), [(3.5, 3, 15), (9, 20, 2), (5.5, 100, 31), (6, 100, 1001), (4, 10, 5000)]
 )
 def test_the_studentised_range_matches_scipy(q, k, df):
     assert _studentized.sf(q, k, df) == pytest.approx(

@@ -185,3 +185,11 @@ def test_results_are_frozen_values_that_ignore_later_changes_to_the_data(test):
     assert numbers(pickle.loads(pickle.dumps(result))) == numbers(test(B, A))
     with pytest.raises(dataclasses.FrozenInstanceError):
         result.pvalue = 0
+
+
+@pytest.mark.parametrize("test", [ab.mann_whitney, ab.brunner_munzel, ab.quantile_test])
+def test_one_float32_arm_still_ties_with_the_other_and_says_so(test):
+    values = np.arange(1, 21) / 10
+    result = test(values.astype(np.float32), values)
+    assert result.effect == result.null  # the samples are the same
+    assert "float32" in str(result)

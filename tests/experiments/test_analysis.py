@@ -7,7 +7,7 @@ from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
 import abnotes as ab
-from abnotes.comparisons.means import cautious_t_test
+from abnotes.comparisons.cautious import cautious_t_test
 from abnotes.experiments.moments import Moments, cuped
 
 

@@ -148,3 +148,9 @@ def test_problems_with_the_file_as_a_whole_are_named(shop, numbers, file, tmp_pa
 def test_a_word_for_missing_is_no_unit(shop, numbers, file):
     with pytest.raises(ValueError, match="unit='user' is missing in 2 of the rows"):
         numbers(file(csv(shop) + "NA,A,0,1,1,1,1,1\n" * 2), unit="user")
+
+
+def test_a_misspelt_encoding_is_not_blamed_on_the_file(shop, numbers, tmp_path):
+    shop.to_csv(tmp_path / "shop.csv")
+    with pytest.raises(ValueError, match="encoding='utf-9' is not the name of a text encoding"):
+        numbers(tmp_path / "shop.csv", encoding="utf-9")

@@ -7,7 +7,8 @@ import pytest
 from scipy import stats
 
 import abnotes as ab
-from abnotes.experiments.monitoring import boundary, cautious_z
+from abnotes.comparisons.cautious import cautious_z
+from abnotes.experiments.monitoring import boundary
 
 methods = pytest.mark.parametrize("method", ["anytime", "group_sequential"])
 

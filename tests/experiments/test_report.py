@@ -85,3 +85,49 @@ def test_the_memo_withholds_each_rows_result_on_a_mismatch(tmp_path):
 def test_the_memo_never_replaces_a_data_file(tmp_path):
     with pytest.raises(ValueError, match=r"must end in \.html"):
         ab.save_memo(report(B=(1200, 1000)), tmp_path / "data.csv")
+
+
+def test_a_row_prints_its_outcome_above_its_test():
+    lines = str(report(B=(1200, 1000))["orders", "B"]).splitlines()
+    assert lines[0] == "orders: B against the control"
+    assert lines[1].split()[:2] == ["outcome", "better"]
+    assert any("1,200 of 10,000" in line for line in lines)
+
+
+def test_a_row_without_a_lift_or_a_test_is_still_shown(tmp_path):
+    totals = {"A": ab.Summary(50, 0, 1), "B": ab.Summary(50, 1, 1), "C": ab.Summary(1, 0, 0)}
+    result = ab.analyze(totals, control="A", split=[50, 50, 1])
+    # By hand: 1 ± t(98) × √(2/50).
+    words = [text.get_text() for text in ab.plot.forest(result).texts]
+    assert words == ["no lift; effect 1.000 (0.603 to 1.397)", "not enough data"]
+    page = ab.save_memo(result, tmp_path / "memo.html").read_text("utf-8")
+    assert "<small>0.603 to 1.397</small></td><td>–</td>" in page
+    assert "fewer than 2 units" in str(result["metric", "C"])
+
+
+def test_a_guardrail_without_data_is_named_in_the_decision():
+    totals = {
+        arm: {"orders": ab.Counts(orders, 10_000), "refund": ab.Summary(1, 20, 0)}
+        for arm, orders in (("A", 1000), ("B", 1200))
+    }
+    decision = ab.analyze(totals, control="A").decision
+    assert decision.endswith("There was not enough data to check refund.")
+    assert "guardrails" not in decision
+
+
+def test_shipping_says_what_harm_the_guardrails_could_be_hiding():
+    totals = {
+        arm: {
+            "orders": ab.Counts(orders, 10_000),
+            "latency": ab.Summary(10_000, 200, 100),
+            "revenue": ab.Summary(10_000, 5, 50),
+            "profit": ab.Summary(10_000, 0, 1),
+            "returning": ab.Counts(2 * orders, 10_000),
+        }
+        for arm, orders in (("A", 1000), ("B", 1200))
+    }
+    metrics = {name: ab.Mean(name, higher_is_better=name != "latency") for name in totals["A"]}
+    decision = ab.analyze(totals, control="A", metrics=metrics).decision
+    # By hand: 1.96 × sd × √(2/n) is 0.0277 of profit, which has no lift, and 1.4% of latency.
+    # For revenue, Fieller's limit r solves 100 (1 − r)² = 1.96² (1 + r²), so r = 0.754.
+    assert decision.endswith("out -0.0277 on profit or -24.6% on revenue or +1.4% on latency.")

@@ -40,3 +40,17 @@ def test_a_tie_is_not_shown_as_a_loss():
     ratings = [1, 2, 3, 3, 3, 4] * 200
     text = str(ab.quantile_test(ratings, ratings, alternative="less"))
     assert "P(effect < 0) < 0.0001, P(effect = 0) > 0.9999" in text
+
+
+def test_a_posterior_prints_its_interval_and_both_losses():
+    # A standard normal: ±1.96, and E[max(Z, 0)] = 1/√(2π).
+    text = str(ab.z_test([0], sigma=1).posterior)
+    assert "95% credible interval -1.960 to 1.960" in text
+    assert "0.399 with the treatment, 0.399 with the control" in text
+
+
+def test_a_linear_posterior_prints_each_parameter():
+    fit = ab.linear_model([4, 6, 5, 9, 7, 8], {"treated": [0, 0, 0, 1, 1, 1]})
+    rows = [line.split() for line in str(fit.posterior).splitlines()[-4:]]
+    assert [row[0] for row in rows] == ["intercept", "treated", "σ", "η²"]
+    assert rows[1][1:] == ["3.00", "0.73", "to", "5.27"]  # 3 ± t(4) × √(2/3)

@@ -79,3 +79,10 @@ def test_any_test_takes_it_as_a_prior():
 def test_a_bad_history_is_explained(effects, errors, message):
     with pytest.raises(ValueError, match=message):
         ab.fit_prior(effects, errors)
+
+
+def test_a_prior_says_how_many_experiments_it_omitted():
+    effects = [0.2, -0.9, 0.4, 1.1, -0.3]
+    prior = ab.fit_prior([*effects, None, 3], [1] * 6 + [np.nan], nan_policy="omit")
+    assert prior.spread == ab.fit_prior(effects, [1] * 5).spread
+    assert "omitted 2 incomplete experiments" in str(prior)

@@ -14,7 +14,8 @@ from typing import Any
 import duckdb
 
 from abnotes._checks import show
-from abnotes._columns import TOTAL, plural
+from abnotes._columns import TOTAL
+from abnotes._text import Notes, plural
 from abnotes.experiments._data import _csv_numbers, _names
 
 _TITLE_LINES = 100
@@ -39,15 +40,19 @@ def read(
     numbers: Mapping[str, str],
     decimal: str | None,
     encoding: str,
-) -> tuple[Any, tuple[str, ...]]:
+) -> tuple[Any, Notes]:
     """The columns asked for, under new names, and notes on the lines that were not data.
 
     ``labels`` and ``numbers`` map each new name to a header. ``scratch`` is a temporary folder.
     """
     wanted, body = {**labels, **numbers}, scratch / "body.csv"
     try:
+        file = path.open(encoding=encoding)
+    except LookupError as error:
+        raise ValueError(f"encoding={encoding!r} is not the name of a text encoding.") from error
+    try:
         # The rows are copied, so that DuckDB sees one encoding and one kind of line end.
-        with path.open(encoding=encoding) as file, body.open("w", encoding="utf-8") as copy:
+        with file, body.open("w", encoding="utf-8") as copy:
             lines = list(islice(file, _TITLE_LINES))
             if not any(map(str.strip, lines)):
                 raise ValueError(f"{path.name} is empty.")
@@ -60,7 +65,7 @@ def read(
                 quoted |= '"' in chunk
             # An unclosed quote swallows the rest of the file without an error, and this row too.
             copy.write(f"\n{delimiter * len(header)}{_END}\n")
-    except (UnicodeError, LookupError) as error:
+    except UnicodeError as error:
         raise ValueError(
             f"{path.name} is not text in encoding={encoding!r}. Save it as CSV in UTF-8, or pass "
             "its own encoding, such as 'cp1252' or 'utf-16'."
@@ -120,7 +125,8 @@ def _structure(
         return f"(length(x) - length(replace(x, {text}, '')))"
 
     rows = f"contains(x, chr(10)) and {times(mark)} = {len(header) - 1} * {times('chr(10)')}"
-    rows += f" and not contains(x, {mark} || ' ')" * (not spaced)
+    if not spaced:
+        rows += f" and not contains(x, {mark} || ' ')"
     found = f"list_filter([{every}], lambda x: {rows})[1]"
     swallowed = f"if(contains(concat({every}), chr(10)), {found}, null)"
     totals = [

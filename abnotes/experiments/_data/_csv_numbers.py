@@ -17,7 +17,7 @@ _MARKS = {".": "a decimal point", ",": "a decimal comma"}
 def first_look(cell: str, name: str, *, doubt_points: bool) -> list[str]:
     """A cell's plain value, and its text if in doubt. With ``doubt_points``, 1.234 is in doubt."""
     plain = f"coalesce(try_cast({cell} as double), {_truth(f'lower({cell})')})"
-    doubt = f"{plain} is null" + f" or trim({cell})[-4] = '.'" * doubt_points
+    doubt = f"{plain} is null" + (f" or trim({cell})[-4] = '.'" if doubt_points else "")
     return [f"{plain} as {name}", f"case when {doubt} then nullif({cell}, '') end as {name}_text"]
 
 

@@ -13,6 +13,7 @@ from typing import Any, TypeAlias
 import narwhals as nw
 
 from abnotes import _checks
+from abnotes._text import Notes
 from abnotes.experiments._data import _names
 
 Frame: TypeAlias = nw.LazyFrame[Any] | nw.DataFrame[Any]
@@ -33,7 +34,7 @@ def opened(
     numbers: Mapping[str, str],
     decimal: str | None,
     encoding: str,
-) -> Iterator[tuple[Frame, tuple[str, ...]]]:
+) -> Iterator[tuple[Frame, Notes]]:
     """The columns asked for under new names, the numbers as floats, and notes on the reading.
 
     ``labels`` and ``numbers`` map each new name to the caller's name for the column.

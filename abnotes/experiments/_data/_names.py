@@ -7,8 +7,10 @@ from typing import Any
 
 from abnotes._checks import show
 from abnotes._columns import is_total
+from abnotes._text import Notes
 
 MOST_ARMS = 100
+MOST_SPELLINGS = 1000  # of those arms
 _NO_ARM = {"na", "n/a", "#n/a", "nan", "null"}  # "none" is a fair name for a control
 
 
@@ -39,7 +41,8 @@ def find(wanted: Any, names: Iterable[Any], kind: str) -> Any:
 
 def listed(names: list[Any]) -> str:
     """Names for a message, cut short if there are very many."""
-    return ", ".join(map(show, names[:60])) + (f" and {len(names) - 60} more" * (len(names) > 60))
+    more = f" and {len(names) - 60} more" if len(names) > 60 else ""
+    return ", ".join(map(show, names[:60])) + more
 
 
 def in_order(arms: Iterable[Any]) -> list[Any]:
@@ -58,7 +61,7 @@ def refuse_many(labels: Iterable[Any], group: str) -> None:
 
 def arms(
     rows: Mapping[Any, int], group: str, control: Any, planned: Iterable[Any]
-) -> tuple[dict[Any, list[Any]], tuple[str, ...]]:
+) -> tuple[dict[Any, list[Any]], Notes]:
     """Each arm's spellings in the data, the control first, and notes on any that were merged.
 
     ``rows`` is the number of rows with each label. ``planned`` are arms that the caller named.

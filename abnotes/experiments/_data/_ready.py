@@ -7,7 +7,7 @@ from abnotes import _checks, _columns
 from abnotes.experiments._data import _names
 from abnotes.experiments.metrics import Mean, Metric, Rate
 from abnotes.experiments.moments import Moments, Reduced
-from abnotes.values.samples import Counts, Summary
+from abnotes.values.samples import Counts, Summary, as_summary
 
 
 def reduce(
@@ -51,8 +51,8 @@ def reduce(
             cell = table[arm][_names.find(label, table[arm], f"total for {arm} named")]
             if isinstance(cell, Summary) and metric.is_counted:
                 raise TypeError(f"{name} is a Rate, so {arm} needs Counts, not a Summary.")
-            summary = cell.summary() if isinstance(cell, Counts) else cell
-            _checks.number(f"the mean of {name} in {arm}", summary.mean)  # not a batch
+            summary = as_summary(cell)
+            _columns.require_single(f"{name} in {arm}", *vars(summary).values())
             _checks.require("sd", summary.sd, summary.sd < 1e140, "is too large to square")
             samples[name][arm] = Moments(summary.n, summary.mean, summary.sd**2 * (summary.n - 1))
     primary, *others = samples

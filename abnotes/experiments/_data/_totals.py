@@ -1,114 +1,27 @@
-"""The aggregation, written once in Narwhals and run inside the data's own engine.
+"""From an experiment's rows to checked moments, in as few passes over the data as will do.
 
-Only one row of totals for each arm comes back. Clean data take one pass. Missing values cost a
-second, and a large offset or an incomplete covariate another, on values centred at their mean.
+Clean data take one pass. Missing values cost a second, and a large offset or an incomplete
+covariate another, on values centred at their mean.
 """
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import narwhals as nw
 import numpy as np
 
 from abnotes._checks import show
+from abnotes._text import Notes
 from abnotes.experiments import audit
 from abnotes.experiments._data import _frames, _names
 from abnotes.experiments._data._frames import Frame, fetch
-from abnotes.experiments.metrics import Mean, Metric, Rate, Ratio
+from abnotes.experiments._data._query import Query, Totals
+from abnotes.experiments.metrics import Metric
 from abnotes.experiments.moments import Moments, Reduced
 
 _PILOT_ROWS = 10_000
-_MOST_LABELS = 1000  # spellings, of at most MOST_ARMS arms
-
-Totals = dict[str, Any]  # by column: "rows", then "y0_n", "y0_sum", "xy0_sum" and so on
-
-
-@dataclass(frozen=True)
-class _Query:
-    """How the next pass treats the data."""
-
-    metrics: list[Metric]
-    columns: dict[str, str]  # the frame's name for each column that a metric names
-    unit: bool
-    careful: bool  # whether to look for missing values
-    centres: Mapping[str, list[tuple[list[Any], float]]]  # by term: labels, and their centre
-
-    def run(self, frame: Frame) -> dict[Any, Totals]:
-        """The totals for each label in the group column."""
-        terms: dict[str, nw.Expr] = {}
-        for i, metric in enumerate(self.metrics):
-            terms |= self._row_terms(i, metric)
-        frame = frame.select("arm", *["unit"] * self.unit, **terms)
-        if self.unit:
-            frame = self._roll_up(frame, terms)
-
-        products, totals = {}, {"rows": nw.len()}
-        for name in [*terms, *["crossed_gaps"] * self.unit]:
-            if name.endswith("_odd"):
-                totals[f"{name}_max"] = nw.col(name).max()
-                continue
-            totals[f"{name}_sum"] = nw.col(name).sum()
-            if not name.endswith("_gaps"):
-                totals[f"{name}_n"] = nw.col(name).count()
-        for i, metric in enumerate(self.metrics):
-            if not metric.is_counted:
-                totals |= {f"y{i}_min": nw.col(f"y{i}").min(), f"y{i}_max": nw.col(f"y{i}").max()}
-                for pair in ("yy", "xx", "xy") if metric.partner else ("yy",):
-                    products[f"{pair}{i}"] = nw.col(f"{pair[0]}{i}") * nw.col(f"{pair[1]}{i}")
-            if isinstance(metric, Ratio):
-                frame = frame.with_columns(
-                    (nw.col(f"x{i}") != 0).cast(nw.Int32).alias(f"active{i}")
-                )
-                totals[f"active{i}_sum"] = nw.col(f"active{i}").sum()
-        totals |= {f"{name}_sum": nw.col(name).sum() for name in products}
-
-        for name, centres in self.centres.items():
-            by_arm = (
-                nw.when(nw.col("arm").is_in(labels)).then(c).otherwise(0.0) for labels, c in centres
-            )
-            frame = frame.with_columns(nw.col(name) - nw.sum_horizontal(*by_arm))
-        if products:
-            frame = frame.with_columns(**products)
-        rows = fetch(frame.group_by("arm").agg(**totals).head(_MOST_LABELS))
-        return {row.pop("arm"): row for row in rows.iter_rows(named=True)}
-
-    def _row_terms(self, i: int, metric: Metric) -> dict[str, nw.Expr]:
-        partner: list[nw.Expr]
-        y, *partner = (nw.col(self.columns[name]) for name in metric.columns)
-        terms = {}
-        if self.careful:
-            y, *partner = (column.fill_nan(None) for column in (y, *partner))
-            ratio = isinstance(metric, Ratio)
-            gaps = y.is_null() | partner[0].is_null() if ratio else y.is_null()
-            terms[f"y{i}_gaps"] = gaps.cast(nw.Int64)
-            if metric.nan_policy == "zero":
-                y, partner = y.fill_null(0.0), [partner[0].fill_null(0.0)] if ratio else partner
-            else:
-                y, partner = nw.when(~gaps).then(y), [nw.when(~gaps).then(x) for x in partner]
-        if isinstance(metric, Rate):
-            terms[f"y{i}_odd"] = nw.when((y != 0) & (y != 1)).then(y)
-        return terms | {f"y{i}": y} | {f"x{i}": x for x in partner}
-
-    def _roll_up(self, frame: Frame, terms: Iterable[str]) -> Frame:
-        """One row for each unit. Engines differ on the sum of nothing, so that is spelled out."""
-        rolled = {"arm": nw.col("arm").min(), "last_arm": nw.col("arm").max()}
-        fixes = {"crossed_gaps": (nw.col("arm") != nw.col("last_arm")).cast(nw.Int64)}
-        for name in terms:
-            metric, column = self.metrics[int(name[1:].split("_")[0])], nw.col(name)
-            if name.endswith("_gaps"):
-                rolled[name] = column.sum()
-            elif name[0] == "y" and isinstance(metric, Rate):
-                rolled[name] = column.max()
-            elif isinstance(metric, Ratio) or (
-                name[0] == "y" and isinstance(metric, Mean) and metric.per_unit == "sum"
-            ):
-                rolled |= {name: column.sum(), f"{name}_n": column.count()}
-                fixes[name] = nw.when(nw.col(f"{name}_n") > 0).then(column)
-            else:
-                rolled[name] = column.mean()
-        return frame.group_by("unit").agg(**rolled).with_columns(**fixes)
 
 
 def reduce(
@@ -127,16 +40,15 @@ def reduce(
     columns = {name: f"v{i}" for i, name in enumerate(wanted)}
     labels = {"arm": group} | ({} if unit is None else {"unit": unit})
     numbers = {new: name for name, new in columns.items()}
-    query = _Query(list(metrics.values()), columns, unit is not None, unit is not None, {})
+    query = Query(list(metrics.values()), columns, unit=unit is not None, careful=unit is not None)
 
     with _frames.opened(data, labels, numbers, decimal, encoding) as (frame, notes):
         pilot = fetch(frame.select("arm").head(_PILOT_ROWS).unique())
         _names.refuse_many(pilot["arm"].to_list(), group)
         if unit is None:
             found = query.run(frame)
-            arms, merged = _names.arms(
-                {k: t["rows"] for k, t in found.items()}, group, control, planned
-            )
+            rows = {label: sums["rows"] for label, sums in found.items()}
+            arms, merged = _names.arms(rows, group, control, planned)
         else:
             frame, arms, merged = _number_arms(frame, group, control, unit, planned)
             found = query.run(frame)
@@ -165,14 +77,16 @@ def reduce(
 
 def _number_arms(
     frame: Frame, group: str, control: Any, unit: str, planned: Iterable[Any]
-) -> tuple[Frame, dict[Any, list[Any]], tuple[str, ...]]:
+) -> tuple[Frame, dict[Any, list[Any]], Notes]:
     """Replace the labels by the arms' numbers, so that a unit's rows can be compared."""
     dtype, ids = frame.collect_schema()["unit"], nw.col("unit")
     if dtype.is_float() or dtype == nw.String:
         frame = frame.with_columns(
             ids.fill_nan(None) if dtype.is_float() else nw.when(ids != "").then(ids)
         )
-    counts = fetch(frame.group_by("arm").agg(rows=nw.len(), named=ids.count()).head(_MOST_LABELS))
+    counts = fetch(
+        frame.group_by("arm").agg(rows=nw.len(), named=ids.count()).head(_names.MOST_SPELLINGS)
+    )
     rows = {label: total for label, total, _ in counts.iter_rows()}
     arms, notes = _names.arms(rows, group, control, planned)
     if nameless := sum(rows.values()) - counts["named"].sum():
@@ -187,7 +101,7 @@ def _number_arms(
 
 
 def _refuse_crossed(frame: Frame, found: Mapping[Any, Totals], unit: str) -> None:
-    if crossed := sum(totals["crossed_gaps_sum"] for totals in found.values()):
+    if crossed := sum(totals["crossed_sum"] for totals in found.values()):
         spread = frame.group_by("unit").agg(low=nw.col("arm").min(), high=nw.col("arm").max())
         example = fetch(spread.filter(nw.col("low") != nw.col("high")).sort("unit").head(1))
         raise ValueError(
@@ -220,9 +134,7 @@ def _incomplete(totals: Mapping[Any, Totals]) -> bool:
     )
 
 
-def _audit(
-    metrics: Mapping[str, Metric], totals: Mapping[Any, Totals], row: str
-) -> tuple[str, ...]:
+def _audit(metrics: Mapping[str, Metric], totals: Mapping[Any, Totals], row: str) -> Notes:
     """Raise on values that cannot be analysed, and describe those that were filled or omitted."""
     notes: list[str] = []
     for i, (name, metric) in enumerate(metrics.items()):
