@@ -167,7 +167,7 @@ fig.get_layout_engine().set(hspace=0.1)
 for ax, test, title in zip(
     panels, [one_sided, result], ["One-sided", "Two-sided"], strict=True
 ):
-    ab.plot.p_value(test, ax=ax).set_title(title)
+    ab.plot.pvalue(test, ax=ax).set_title(title)
     assert np.isclose(ab.plot.shaded_area(ax), test.pvalue, rtol=1e-3)
 plt.show()
 

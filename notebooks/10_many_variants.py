@@ -313,7 +313,12 @@ assert abs(beyond - classical.pvalue) < 3 * beyond_error
 table(
     ["View", "Quantity", "Value", "Match"],
     [
-        ["Classical", "p of the ANOVA", f"{classical.pvalue:.5f}", "reference"],
+        [
+            "Classical",
+            "p of the ANOVA",
+            f"{classical.pvalue:.5f}",
+            "the reference",
+        ],
         ["Linear model", "p of both slopes", f"{fit.pvalue:.5f}", "exact"],
         [
             "Posterior",

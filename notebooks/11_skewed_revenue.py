@@ -188,15 +188,15 @@ views = [
     ("Posterior", posterior.interval(0.95), posterior.cdf(0)),
 ]
 table(
-    ["View", "95% interval (€)", "Tail, per million", "Match to Welch's tail"],
+    ["View", "95% interval (€)", "Tail, per million", "Match"],
     [
         [
             name,
             f"{low:.3f} to {high:.3f}",
             f"{1e6 * tail:.3f}",
-            "reference"
+            "the reference"
             if tail == welch_tail
-            else f"approximate, gap {1e6 * abs(tail - welch_tail):.3f}",
+            else f"approximate: gap {1e6 * abs(tail - welch_tail):.3f}",
         ]
         for name, (low, high), tail in views
     ],

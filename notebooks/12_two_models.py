@@ -378,25 +378,24 @@ quote(
 # %% tags=["hide-input"]
 one_sided = ab.wilcoxon(new, old, alternative="greater").pvalue
 views = [
-    ("Regression", 0.5 + intercept.effect / 9, "exact", intercept.pvalue / 2),
-    ("Posterior", posterior.mean, "approximate", tail),
+    ("Signed-rank test", result.effect, one_sided),
+    ("Linear model", 0.5 + intercept.effect / 9, intercept.pvalue / 2),
+    ("Posterior", posterior.mean, tail),
 ]
+matches = [f"approximate: gap {abs(v[2] - one_sided):.4f}" for v in views[1:]]
 table(
-    ["View", "Estimate of θ", "One tail", "Gap from p"],
-    [["Signed-rank test", f"{result.effect:.3f}", f"{one_sided:.4f}", "–"]]
-    + [
-        [
-            name,
-            f"{theta:.3f} ({match})",
-            f"{area:.4f}",
-            f"{area - one_sided:+.4f}",
-        ]
-        for name, theta, match, area in views
+    ["View", "Estimate of θ", "Tail", "Match"],
+    [
+        [name, f"{theta:.3f}", f"{area:.4f}", match]
+        for (name, theta, area), match in zip(
+            views, ["the reference", *matches], strict=True
+        )
     ],
 )
 
 # %% tags=["remove-cell"]
 assert one_sided == result.pvalue / 2
+assert np.isclose(views[1][1], result.effect)
 flipped = [
     ab.wilcoxon((2 * wins - 1) * np.abs(d), alternative="greater")
     for wins in patterns
@@ -406,8 +405,8 @@ assert abs(tail - one_sided) < gaps.mean()
 quote("models", mean_gap=f"{gaps.mean():.3f}", worst_gap=f"{gaps.max():.3f}")
 
 # %% [markdown]
-# The tails match approximately, and the prior helps to pull the posterior mean towards ½. Our match
-# is closer than usual. Over all 256 patterns of signs, the posterior tail misses the one-sided
+# The first two estimates are the same, while the prior helps to pull the posterior mean towards ½.
+# The tails match approximately, and more closely than usual. Over all 256 patterns of signs, the posterior tail misses the one-sided
 # p-value by {glue:text}`models.mean_gap` on average and by {glue:text}`models.worst_gap` at worst.
 #
 # ## Is the gain large enough to matter?
@@ -702,7 +701,7 @@ ten_p = 2 * np.mean(every_w >= ten_w)
 print(f"midrank {ten_ranks[3]:g}, W = {ten_w:g}, p = {ten_p:.4f}")
 assert ten_ranks[3] == np.mean([4, 5, 6, 7]) == 5.5
 assert (ab.wilcoxon(ten).statistic, ab.wilcoxon(ten).pvalue) == (ten_w, ten_p)
-assert ten_p < 0.05 < ab.sign_test(ten, np.zeros(10)).pvalue
+assert ten_p < 0.05 < ab.sign_test(ten).pvalue
 
 # %% [markdown]
 # :::{dropdown} What it shows

@@ -326,17 +326,17 @@ quote(
 #
 # Three common changes to the design each alter one piece of the formula.
 #
-# **An unequal split.** If B gets a share $w$ of $N$ visitors in total, then
+# **An unequal split.** If B gets a share $q$ of $N$ visitors in total, then
 #
 # $$
 # \begin{aligned}
-# \mathrm{SE}^2 &= \frac{\sigma^2}{wN} + \frac{\sigma^2}{(1 - w)N} \\
-# &= \frac{\sigma^2}{N\,w(1 - w)}.
+# \mathrm{SE}^2 &= \frac{\sigma^2}{qN} + \frac{\sigma^2}{(1 - q)N} \\
+# &= \frac{\sigma^2}{N\,q(1 - q)}.
 # \end{aligned}
 # $$
 #
-# The product $w(1 - w)$ is largest at one half, where it is $1/4$. To keep the same standard error, any
-# other split needs $1 / (4w(1 - w))$ times as many visitors.
+# The product $q(1 - q)$ is largest at one half, where it is $1/4$. To keep the same standard error, any
+# other split needs $1 / (4q(1 - q))$ times as many visitors.
 #
 # **Several arms.** Each new variant needs visitors of its own, and brings another chance of a false
 # winner, as we saw with {ref}`many variants <many-variants>`. The plan applies Bonferroni's
@@ -573,7 +573,7 @@ assert round(from_p(0.05), 3) == 0.5
 #
 # The classical test asks for power. The linear model asks for a precise slope. With a column $x$
 # that is 1 in B and 0 in A, the slope's squared standard error is $\sigma^2 / (N \operatorname{Var} x)$.
-# Since $\operatorname{Var} x = w(1 - w)$, this is the formula we already have, and CUPED is a way to
+# Since $\operatorname{Var} x = q(1 - q)$, this is the formula we already have, and CUPED is a way to
 # shrink the model's residual $\sigma$. Planning for 80% power means planning for a 95% confidence interval that reaches
 # $1.96 / 2.8 = 0.7$ of $\delta$ to either side.
 #
@@ -595,7 +595,7 @@ b_wins = {
 rules = ["p < 0.05, B ahead", "interval above 0", "P(δ > 0) > 0.975"]
 differ = {name: np.sum(x != b_wins["Test"]) for name, x in b_wins.items()}
 table(
-    ["View", "B wins if", "Chance", "Match with the test"],
+    ["View", "B wins if", "Chance", "Match"],
     [
         [
             name,

@@ -326,7 +326,7 @@ views = [
     ("Classical: estimate ± c SE", classical, "the reference"),
     ("Linear model: slope ± c SE", linear, "exact with equal arms"),
     ("Bayesian: effects with BF < 20", bayesian, "exact"),
-    ("`ab.monitor`", packaged, f"approximate, gap {gap:.4f}"),
+    ("`ab.monitor`", packaged, f"approximate: gap {gap:.4f}"),
 ]
 table(
     ["View", "Interval (percentage points)", "Match"],
@@ -505,7 +505,8 @@ plt.show()
 # less alike than the boundaries assume.
 
 # %% tags=["hide-input"] mystnb={"figure": {"name": "fig-peeking-welch", "caption": "False winners in 20,000 simulated A/A tests of each design. Plugging in Welch's standard error breaks the 5% promise, and requiring both statistics to cross brings the rate back under 5%."}, "image": {"alt": "Paired horizontal bars for three designs under each of the two monitors. The hatched bars for Welch's standard error alone all pass a dotted line at 5%, most by a long way. The solid bars for the rule that both statistics must cross end close to the line or well before it."}}
-from abnotes.experiments.monitoring import boundary, cautious_z
+from abnotes.comparisons.cautious import cautious_z
+from abnotes.experiments.monitoring import boundary
 
 repeats, draw = 20_000, np.random.default_rng(141)
 

@@ -100,8 +100,8 @@ print(f"{first_try.verdict}: {first_try.sizes}")
 # an equal split. It is tempting to pass the sizes we see as the plan. That would silence the check, since
 # any numbers agree with themselves.
 #
-# We do not know the planned split of this trial. We do know where our rows came from: LaLonde's sample is
-# widely reported as 297 treated men and 425 controls, already uneven, and the subset keeps those whose
+# We do not know the planned split of this trial. We do know where our rows came from: LaLonde's sample has
+# 297 treated men and 425 controls, already uneven, and the subset keeps those whose
 # 1974 earnings are available. So we can ask the narrower question of whether the subset drew on both
 # arms alike.
 
@@ -181,14 +181,19 @@ assert np.allclose(job.posterior.interval(0.95), job.ci)
 assert min(job.ci[0], model.ci[0]) > 0
 span = "{:,.0f} to {:,.0f}".format
 table(
-    ["View", "95% interval (dollars)", "One tail", "Match"],
+    ["View", "95% interval (dollars)", "Tail", "Match"],
     [
-        ["Classical test", span(*job.ci), f"{job.pvalue / 2:.4f}", "reference"],
+        [
+            "Classical test",
+            span(*job.ci),
+            f"{job.pvalue / 2:.4f}",
+            "the reference",
+        ],
         [
             "Linear model",
             span(*model.ci),
             f"{model.pvalue / 2:.4f}",
-            f"approximate, gap {abs(model.pvalue - job.pvalue) / 2:.4f}",
+            f"approximate: gap {abs(model.pvalue - job.pvalue) / 2:.4f}",
         ],
         [
             "Posterior",
@@ -369,9 +374,10 @@ quote(
 # **Decision.** Ship B, for a lift in conversion of about {glue:text}`own.b`, plausibly
 # {glue:text}`own.b_low` to {glue:text}`own.b_high`. Test C again once it works on old phones.
 #
-# Passing the guardrails is easily misread as doing no harm. B's click rate could still be
-# {glue:text}`own.click_low` lower than A's, and a small experiment passes almost any guardrail. If a
-# loss of some size would matter, {ref}`test against that margin <scores>`.
+# Passing the guardrails is easily misread as doing no harm, and a small experiment passes almost any
+# guardrail. That is why the decision names the harms that it cannot rule out: B's click rate could still be
+# {glue:text}`own.click_low` lower than A's. If a loss of some size would matter,
+# {ref}`test against that margin <scores>`.
 #
 # ## Three things the report did for you
 #
@@ -618,7 +624,7 @@ quote(
 # {glue:text}`own.power_mc` points). Each of those tests owes part of its lead to its false findings, which lean the same way.
 #
 # So on skewed revenue with a small arm, "unclear" says very little, and a revenue guardrail can let a large loss
-# through. Ten times the users still leave the report well behind the better test. Split evenly if you can: the three
+# through, as the decision will warn you. Ten times the users still leave the report well behind the better test. Split evenly if you can: the three
 # columns then agree, and the same 2,000 users give the report many times the power.
 #
 # ## The memo

@@ -296,7 +296,7 @@ def show(kind):
 # ### Means
 #
 # See {ref}`the t-test <t-test>` and {ref}`scores and play time <scores>`. `ab.linear_model` also
-# takes several predictors, and fits rates and counts: see
+# takes several predictors. For that, and for models of rates and counts, see
 # {ref}`every test is a linear model <linear-models>`.
 
 # %% tags=["remove-input"]
@@ -318,6 +318,8 @@ show("arms")
 # %% [markdown]
 # - **Variances.** `ab.anova` and R's `oneway.test` default to Welch's test. SciPy and R's `aov` pool.
 #   Base R has no Games–Howell, and older versions of SciPy lack `equal_var` in these two functions.
+# - **Many small groups.** Welch's p-value is too small from about 7 groups of 10, so `ab.anova` then
+#   gives Alexander and Govern's, and says so.
 #
 # ### Rates and tables
 #
@@ -332,7 +334,8 @@ show("counts")
 # - **Continuity.** SciPy and R apply Yates's correction to a 2 × 2 table by default, which raises
 #   the p-value. `abnotes` does not.
 # - **Small counts.** `abnotes` switches to an exact or Monte Carlo method when an expected count is
-#   under 5, or a 2 × 2 table's total is under 110. The χ² calls in SciPy and R do not switch.
+#   under 5, or a 2 × 2 table's total is under 110. `sample_ratio` is exact for two arms if either
+#   expects under 100 units. The χ² calls in SciPy and R do not switch.
 # - **Fisher's test.** One-sided p-values agree. For two sides, `abnotes` doubles the smaller tail,
 #   while SciPy and R add up every table that is no likelier than the one seen. These can differ
 #   when the arms differ in size.

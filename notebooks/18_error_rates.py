@@ -49,10 +49,14 @@ import pandas as pd
 from scipy import stats
 
 import abnotes as ab
-from abnotes.comparisons import _studentized
-from abnotes.experiments import monitoring
 from abnotes.book import quote, table
-from abnotes.comparisons.means import cautious_t_test
+from abnotes.comparisons import _studentized
+from abnotes.comparisons.cautious import (
+    cautious_reach,
+    cautious_t_test,
+    cautious_z,
+)
+from abnotes.experiments import monitoring
 
 plt.style.use("abnotes.book")
 rng = np.random.default_rng(18)
@@ -602,6 +606,53 @@ assert found["anova", "Revenue 100/100/800", "false"].value > 0.1
 # variance, {ref}`the classical analysis <many-variants>` with `equal_var=True` is exact. For skewed
 # data in unequal arms, {ref}`compare each arm with the control <own-experiment>` using `analyze`.
 #
+# `prob_best` is no test, and promises no error rate. But people do name a winner once an arm's
+# probability of being best passes 95%, so we measure that rule. A false positive is any winner among
+# equal arms. Power is the chance that the first arm wins when its mean is one sd higher, or its rate
+# three times as high.
+
+# %% tags=["hide-input"]
+draw = np.random.default_rng(181)
+
+
+def normal_arms(sd=(1, 1, 1), sizes=(10, 10, 10), gain=0):
+    centres = [gain * sd[0]] + [0] * (len(sizes) - 1)
+    return map(draw.normal, centres, sd, sizes)
+
+
+def conversions(sizes, rate, gain=0):
+    rates = [rate * (1 + 2 * gain)] + [rate] * (len(sizes) - 1)
+    return map(ab.Counts, draw.binomial(sizes, rates), sizes)
+
+
+def p_best(experiment, gain):
+    runs = (dict(enumerate(experiment(gain=gain))) for _ in range(1000))
+    return np.array([list(ab.prob_best(arms).values()) for arms in runs])
+
+
+rows, named = [], {}
+for name, experiment in {
+    "Normal 100/100": partial(normal_arms, sizes=(100, 100)),
+    "Normal, 3 arms of 10": normal_arms,
+    "Wide 10/10/80": partial(normal_arms, (3, 1, 1), (10, 10, 80)),
+    "10% at 100/100/100": partial(conversions, (100, 100, 100), 0.1),
+    "2% at 100/100/800": partial(conversions, (100, 100, 800), 0.02),
+}.items():
+    named[name] = share(p_best(experiment, 0).max(axis=1) > 0.95)
+    rates = named[name], share(p_best(experiment, 1)[:, 0] > 0.95)
+    rows.append(row("best", name, rates, within=False))
+report([[text.rstrip("†") for text in cells] for cells in rows])
+
+# %% tags=["remove-cell"]
+two, *others = named.values()
+assert abs(two.value - 0.1) < 3 * two.error
+assert all(rate.value < two.value for rate in others)
+
+# %% [markdown]
+# With two arms the rule is two one-sided tests at 5% each, so it names a false winner one time in
+# ten. A third arm is one more rival to beat, and the rule becomes more cautious. These rates are for
+# a single look, and {ref}`rise quickly with more <stopping-early>`.
+#
 # ## Counts
 #
 # ### One rate, and the sign test
@@ -862,8 +913,8 @@ gaps, chances = np.arange(-4, 5), np.convolve(BETTER, USUAL[::-1])
 chances[4] = 0
 wins = (1 + np.sign(gaps[:, None] + gaps)) / 2
 truth = chances @ wins @ chances / chances.sum() ** 2
-a, same, better = (ratings(p).draw((LOOP, 30)) for p in (USUAL, USUAL, BETTER))
-rates, _ = looped(ab.wilcoxon, zip(same - a), zip(better - a), truth)
+a, same, better = (ratings(p).draw((BATCH, 30)) for p in (USUAL, USUAL, BETTER))
+rates, _ = looped(ab.wilcoxon, zip(same - a), zip((better - a)[:LOOP]), truth)
 rows.append(row("wilcoxon", "Ratings 30", rates))
 
 noise = rng.exponential(size=(1000, 100)) - np.log(2)
@@ -876,7 +927,8 @@ assert found["wilcoxon", "Normal 5", "power"].value == 0
 assert found["wilcoxon", "Skewed 100", "false"].value > 0.25
 
 # %% [markdown]
-# Five pairs can never reach $p < 0.05$. On skewed differences the test often rejects although B wins
+# The test is exact at these sizes, so on symmetric differences any excess over 5% is Monte Carlo
+# error. Five pairs can never reach $p < 0.05$. On skewed differences the test often rejects although B wins
 # exactly half of the pairs; if that is your question, {ref}`use the sign test <two-models>`.
 #
 # ### Quantiles
@@ -972,11 +1024,12 @@ for name in (
         looks(d.better, d.m),
     )
     gain = d.better.mean - d.control.mean
-    centred = ab.Summary(better.n, better.mean - gain, better.sd)
-    scores = [abs(monitoring.cautious_z(b, a)) for b in (same, better, centred)]
+    scores = [abs(cautious_z(b, a)) for b in (same, better)]
+    error = abs(better.mean - a.mean - gain)
     for method, rows in monitors.items():
         bound = monitoring.boundary(method, same.n, a.n, (d.m, d.n), 0.05)
-        false, power, missed = ((z > bound).any(axis=1) for z in scores)
+        false, power = ((z > bound).any(axis=1) for z in scores)
+        missed = (error > cautious_reach(better, a, bound)).any(axis=1)
         for i in range(20):  # the batch must agree with ab.monitor
             one = [ab.Summary(s.n, s.mean[i], s.sd[i]) for s in (better, a)]
             result = ab.monitor(*one, planned_n=(d.m, d.n), method=method)
