@@ -14,13 +14,19 @@
 # advertise. Nobody in the room will say which test to run. We have to work that out from the
 # question, and hand back an answer that the team can act on.
 #
-# This part of the book practises that job. Each case goes from a business question, through a test
-# and its posterior, to a decision. Here the cases concern averages, and they raise four choices:
-# one side or two, which null value, paired or not, and t or z. The derivations are in
-# {ref}`the chapter on the t-test <t-test>`.
+# This chapter practises that job on four questions about averages. Each goes through a test and its
+# posterior to a decision, and each has one thing to teach.
 #
-# The data come from an article on business evaluation (see the {ref}`sources <sources>`). Treat
-# them as illustrative. We have added the costs, margins and decisions.
+# | The question | What it teaches |
+# |:--|:--|
+# | Is the app good enough to advertise? | When to use one side, and when two |
+# | Is the update safe to ship? | How to show that a change does little harm |
+# | Does one branch outsell the other? | When to pair the data |
+# | Is a game's new module worth keeping? | How a significant gain can still fail to pay |
+#
+# A last section settles when to use t and when z. We take the tests themselves from
+# {ref}`the chapter on the t-test <t-test>`. The data are illustrative, and come from an article on
+# business evaluation (see the {ref}`sources <sources>`). The costs, margins and decisions are ours.
 
 # %%
 import matplotlib.pyplot as plt
@@ -35,9 +41,13 @@ plt.style.use("abnotes.book")
 # %% [markdown]
 # ## Is the app good enough to advertise?
 #
-# Each user rates the app's look, ease of use, browsing, friendliness and trustworthiness, each
-# anywhere from 0 to 10. The average is that user's **experience score**. Here are one
-# user's ratings, and the scores of all 28.
+# Adverts bring in new users only once, and those who dislike the app will not come back. So before
+# it ran the survey, the team set itself a rule. It will advertise if its users, on average, rate the
+# app above the industry benchmark of 6. Otherwise it will keep working on it.
+#
+# Each user rates five things from 0 to 10: the app's look, ease of use, browsing, friendliness and
+# trustworthiness. The average of the five is that user's **experience score**. Here are one user's
+# ratings, and the scores of the whole panel.
 
 # %%
 ratings = [4, 7, 6, 7, 8]
@@ -46,27 +56,27 @@ scores = np.array([
     7.4, 4.3, 8.5, 6.9, 6.4, 4.7, 8.7, 6.4, 9.2, 6.3, 4.7, 6.5, 5.4, 7.1,
 ])  # fmt: skip
 print(f"one user's score: {np.mean(ratings):.1f}")
-print(f"all users: mean {scores.mean():.4f}, sd {scores.std(ddof=1):.4f}")
+print(f"the panel: mean {scores.mean():.2f}, sd {scores.std(ddof=1):.2f}")
 
 # %% [markdown]
-# Averaging first matters, because a generous user is generous five times over. We have 28
-# independent observations, although we collected 140 ratings.
+# We average first because a generous user is generous five times over. The test needs independent
+# observations, so each person must count once.
 #
-# The team will advertise if the mean score $\mu$ of all its users beats the industry benchmark of
-# 6. Comparing one mean with a fixed number calls for the one-sample t-test, with $\nu = n - 1$
-# degrees of freedom:
+# The panel's mean is above 6, but another panel would give another mean. The team's rule concerns
+# $\mu$, the mean of *all* its users. To compare one mean with a fixed number we use the one-sample
+# t-test, which measures the panel's lead in standard errors:
 #
 # $$
 # t = \frac{\bar x - 6}{s / \sqrt n}.
 # $$
 #
-# Only a high score leads to action, so we test $H_0: \mu \le 6$ against $H_1: \mu > 6$ and take the
-# upper tail.
+# Only a high score leads to action, so we test $H_0: \mu \le 6$ against $H_1: \mu > 6$. The p-value
+# is the upper tail of the t distribution with $n - 1$ degrees of freedom.
 
 # %%
 n = scores.size
 t = (scores.mean() - 6) / (scores.std(ddof=1) / np.sqrt(n))
-print(f"t = {t:.4f}, p = {stats.t.sf(t, n - 1):.4f}")
+print(f"t = {t:.3f}, p = {stats.t.sf(t, n - 1):.4f}")
 
 # %% [markdown]
 # In `abnotes` the benchmark goes in `null`. With one sample, the "effect" is the mean itself.
@@ -76,7 +86,6 @@ benchmark = ab.t_test(scores, null=6, alternative="greater")
 benchmark
 
 # %% tags=["remove-cell"]
-either_way = ab.t_test(scores, null=6)
 assert np.isclose(np.mean(ratings), 6.4)
 assert np.allclose([benchmark.statistic, t], 2.076129747)
 assert np.isclose(benchmark.pvalue, 0.0237647463)
@@ -85,15 +94,14 @@ quote(
     "scores",
     p=f"{benchmark.pvalue:.3f}",
     above=f"{benchmark.posterior.prob_greater:.1%}",
-    credible="{:.2f} to {:.2f}".format(*benchmark.posterior.interval()),
 )
 
 # %% [markdown]
-# If the true mean were exactly 6, a t this large or larger would turn up with probability
-# {glue:text}`scores.p`. That calculation assumes the null, so it
-# {ref}`cannot tell us how probable the null is <p-values>`. For that we need a prior. With a flat
-# one, the app beats the benchmark with probability {glue:text}`scores.above`, and the 95% credible
-# interval for its mean is {glue:text}`scores.credible` ({numref}`fig-scores-benchmark`).
+# The result is significant, with p = {glue:text}`scores.p`. Its
+# {ref}`twin <t-test>`, the posterior under a flat prior, puts it in the team's terms: the app beats
+# the benchmark with probability {glue:text}`scores.above`. {numref}`fig-scores-benchmark` shows how
+# we can be so sure when many users gave low scores. A mean is known far more precisely than any one
+# person's opinion can be predicted.
 
 # %% tags=["hide-input"] mystnb={"figure": {"name": "fig-scores-benchmark", "caption": "Many individual users score the app below 6, yet the mean of all users is very probably above it. The hatched area is the posterior probability that it is not."}, "image": {"alt": "Above, 28 dots spread from about 4 to 9, on both sides of a dashed line at 6. Below, on the same scale, a narrow posterior curve with only a small hatched tail to the left of that line."}}
 fig, (dots_ax, ax) = plt.subplots(
@@ -117,44 +125,61 @@ assert np.isclose(ab.plot.shaded_area(ax), tail, rtol=1e-3)
 plt.show()
 
 # %% [markdown]
-# **Decision.** Go ahead. The app very probably clears the benchmark, though perhaps narrowly, so do
-# not claim that it is far ahead. This assumes that the 28 resemble the people whom the adverts will
-# bring in. No test can correct for a panel of fans.
-#
 # ### One side or two?
 #
-# We took one side because of what the team would do with the answer, which was settled before
-# anybody gave a rating. "The sample mean is above 6" would be a bad reason, since
-# {ref}`choosing the side afterwards <p-values>` doubles the false positives. When a change in
-# either direction would matter, or nobody wrote the side down, use two.
-#
-# Here is the two-sided test. We also run it with the mean cut short to 6.54, as the article has it.
+# A colleague objects that tests are usually two-sided. Such a test asks whether the mean *differs*
+# from 6, so it would also count a low score as a finding. Let us run both.
 
 # %%
-shortened = ab.Summary(n=28, mean=6.54, sd=1.3927)
-for name, sample in [("full data", scores), ("mean 6.54", shortened)]:
-    result = ab.t_test(sample, null=6)
-    print(
-        f"{name}: t = {result.statistic:.4f}, p = {result.pvalue:.5f},",
-        f"P(mean > 6) = {result.posterior.prob_greater:.3f}",
-    )
+for side in ["greater", "two-sided"]:
+    result = ab.t_test(scores, null=6, alternative=side)
+    chance = result.posterior.prob_greater
+    print(f"{side:>9}: p = {result.pvalue:.4f}, P(mean > 6) = {chance:.3f}")
 
 # %% tags=["remove-cell"]
+either_way = ab.t_test(scores, null=6)
+shortened = ab.t_test(ab.Summary(n=28, mean=6.54, sd=1.3927), null=6)
 assert np.isclose(either_way.pvalue, 0.0475294926)
-assert np.isclose(ab.t_test(shortened, null=6).pvalue, 0.05001291209)
+assert np.isclose(shortened.pvalue, 0.05001291209)
 assert np.isclose(either_way.posterior.cdf(6), benchmark.posterior.cdf(6))
+assert abs(shortened.posterior.cdf(6) - benchmark.posterior.cdf(6)) < 0.002
+assert 6 < benchmark.posterior.interval()[0] < 6.1
+quote(
+    "scores",
+    mean=f"{scores.mean():.4f}",
+    short_p=f"{shortened.pvalue:.5f}",
+    credible="{:.2f} to {:.2f}".format(*benchmark.posterior.interval()),
+)
 
 # %% [markdown]
-# With two sides the p-value doubles and only just stays below 0.05. Dropping the mean's last
-# digits is enough to push it over. The posterior does not depend on the choice of sides and hardly
-# notices the lost digits, so our advice stands. Round only when you report, and read p-values just
-# either side of 0.05 as much the same evidence.
+# The second tail doubles the p-value, which now only just passes. The posterior stays where it was,
+# because it depends on the data and the prior alone.
 #
-# ## Did the update do harm?
+# One side is the easier test to pass, so you need a reason for it. Ours is the team's rule. A
+# mediocre score and a dreadful one lead to the same action, and this was settled before anybody
+# gave a rating. "The panel's mean is above 6" would be a bad reason, since
+# {ref}`choosing the side afterwards <p-values>` doubles the false positives. If a change in either
+# direction would matter, or nobody wrote the side down, use two.
 #
-# The team then rebuilds one component so that it is cheaper to maintain. A fresh group of users
-# scores the new version, B, and the first 28 serve as the control, A. The groups are different
-# people, so we use Welch's test. A rise and a fall would both be news, so it has two sides.
+# :::{dropdown} How dropping two digits changes the verdict
+# The panel's mean is {glue:text}`scores.mean`, and the article cuts it short to 6.54. That is enough
+# to move the two-sided p-value to {glue:text}`scores.short_p`, on the other side of the line. The
+# posterior hardly notices. Round only when you report, and read p-values just either side of 0.05 as
+# much the same evidence.
+# :::
+#
+# **Decision.** Advertise, but do not claim to be far ahead. The 95% credible interval for the mean
+# is {glue:text}`scores.credible`, so the lead could be very thin. First make sure that the panel
+# resembles the people whom the adverts will reach, since no test can correct for a panel of fans.
+#
+# ## Is the update safe to ship?
+#
+# Some months later, the team rebuilds part of the app so that it is cheaper to maintain. Nobody
+# expects users to like it more. The hope is that they will hardly notice.
+#
+# A fresh panel of 24 users rates the new version, B, and the first panel serves as the control, A.
+# They are different people, so we start with the usual comparison of two groups, Welch's two-sided
+# test.
 
 # %%
 updated = np.array([
@@ -178,12 +203,10 @@ quote(
 )
 
 # %% [markdown]
-# The mean fell by {glue:text}`scores.drop` points, well within the noise: p is
-# {glue:text}`scores.change_p`. (The article counts 22 users but lists these 24, so its t differs.)
-# The fractional degrees of freedom come from {ref}`Satterthwaite's formula <t-test>`.
-#
-# For the linear model, we regress the score on a label that is 1 for the new version. The table
-# sets its slope beside the test and the posterior.
+# The mean fell by {glue:text}`scores.drop` points, which is well within the noise
+# (p = {glue:text}`scores.change_p`). Would another view see more? For the linear model, we regress
+# the score on a label that is 1 for the new version, and set its slope beside the test and the
+# posterior.
 
 # %%
 is_new = np.repeat([0, 1], [scores.size, updated.size])
@@ -197,62 +220,75 @@ assert np.isclose(
 half, rise = change.pvalue / 2, change.posterior.prob_greater
 assert max(abs(slope.pvalue / 2 - half), abs(rise - half)) < 0.005
 views = [
-    ("Welch's t-test", change.ci, half, "the reference"),
-    (
-        "Linear model",
-        slope.ci,
-        slope.pvalue / 2,
-        f"exact for pooled; {abs(slope.pvalue / 2 - half):.4f} from Welch",
-    ),
-    (
-        "Posterior, flat prior",
-        change.posterior.interval(),
-        rise,
-        f"approximate: {abs(rise - half):.4f} from Welch",
-    ),
+    ("Welch's t-test", change.ci, half),
+    ("Linear model", slope.ci, slope.pvalue / 2),
+    ("Posterior, flat prior", change.posterior.interval(), rise),
 ]
 table(
     ["View", "95% interval", "Tail", "Match"],
     [
-        [name, f"{low:.2f} to {high:.2f}", f"{tail:.4f}", match]
-        for name, (low, high), tail, match in views
+        [
+            name,
+            f"{low:.2f} to {high:.2f}",
+            f"{tail:.4f}",
+            f"approximate: gap {abs(tail - half):.4f}"
+            if i
+            else "the reference",
+        ]
+        for i, (name, (low, high), tail) in enumerate(views)
     ],
 )
 
 # %% [markdown]
-# The tail is half the two-sided p-value or, in the last row, the probability that the update raised
-# the mean score. The first two intervals are confidence intervals and the third is a credible
-# interval. All three views leave the direction of the change open.
+# The first two rows give a confidence interval and half the two-sided p-value. The last gives a
+# credible interval and the probability that the update raised the mean. All three leave the
+# direction of the change open.
 #
-# ### Non-inferiority: put the margin in the null
+# :::{dropdown} If you are comparing with the article
+# It speaks of 22 users in the second panel but lists 24 scores. We use all that it lists, so our t
+# differs from the one printed there.
+# :::
+#
+# ### Put the margin in the null
 #
 # It is tempting to report "no significant difference, so the update is safe". But the confidence
-# interval includes a loss of {glue:text}`scores.worst` points, which would take the app below the
-# benchmark.
+# interval includes a loss of {glue:text}`scores.worst` points, more than the app's estimated lead
+# over the benchmark. The test began by assuming no harm, and panels this small can overturn that
+# assumption only when the harm is large.
 #
-# The team never expected better scores. It wants the savings, provided that users lose little.
-# Suppose it agreed beforehand that it could bear a loss of up to half a point, the **margin** $m$. A
-# **non-inferiority test** assumes that the update is at least that harmful, and asks the data to
-# show otherwise:
+# To show that the update is safe, we must turn the burden of proof round. No study can show that the
+# harm is exactly zero, so the team has to say how much it could bear in return for the savings.
+# Suppose that, before the second survey, it settled on half a point. This is the **margin**, $m$.
+#
+# A **non-inferiority test** starts from the assumption that the update loses at least the margin,
+# and asks the data to show otherwise:
 #
 # $$
 # \begin{aligned}
-# H_0 &: \delta \le -m, \\
-# H_1 &: \delta > -m.
+# H_0 &: \delta \le -m \quad \text{(too harmful)}, \\
+# H_1 &: \delta > -m \quad \text{(acceptable)}.
 # \end{aligned}
 # $$
 #
-# This is the usual one-sided test, with the distance measured from $-m$:
-# $t = (\hat\delta + m)/\mathrm{SE}$. We pass $-m$ as `null`.
+# It is an ordinary one-sided test. The only change is that we measure the estimate's distance from
+# $-m$, where before we measured it from zero:
+#
+# $$
+# t = \frac{\hat\delta - (-m)}{\mathrm{SE}}.
+# $$
+#
+# Noise now pulls $t$ towards zero and makes it harder to pass, as we would want. In `abnotes` we
+# pass $-m$ as `null`.
 
 # %%
 safe = ab.t_test(updated, scores, null=-0.5, alternative="greater")
 print(f"t = {safe.statistic:.2f}, p = {safe.pvalue:.2f}")
 print(f"one-sided 95% confidence limit: {safe.ci[0]:.2f}")
-print(f"P(effect > -0.5) = {safe.posterior.prob_greater:.2f}")
+print(f"P(too harmful) = {safe.posterior.cdf(-0.5):.2f}")
 
 # %% tags=["remove-cell"]
 assert np.isclose(safe.statistic, (change.effect + 0.5) / change.standard_error)
+assert 0 < safe.statistic < 1
 assert safe.pvalue > 0.05
 assert safe.ci[0] < -0.5
 assert scores.mean() + change.ci[0] < 6
@@ -260,48 +296,84 @@ assert round(1 / safe.posterior.cdf(-0.5)) == 5
 quote("scores", harm=f"{safe.posterior.cdf(-0.5):.0%}")
 
 # %% [markdown]
-# The update would pass if its lower confidence limit were above -0.5, and it falls short. The
-# posterior gives a loss beyond the margin a probability of {glue:text}`scores.harm`
-# ({numref}`fig-scores-margin`).
+# The estimate is on the safe side of the margin, but by less than one standard error, so the update
+# does not pass. The posterior gives a loss beyond the margin a probability of
+# {glue:text}`scores.harm`.
+#
+# You can read the same verdict from the confidence limit, the worst effect that this test cannot rule
+# out. To pass, the limit must clear the margin too ({numref}`fig-scores-margin`). It is a little
+# closer to the estimate than the end of our earlier interval, because a one-sided test puts its whole
+# 5% in one tail.
 
-# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-scores-margin", "caption": "The update is not significantly different from the old version, but a loss beyond the margin (hatched) remains quite plausible."}, "image": {"alt": "A posterior curve centred a little below zero. About a fifth of its area is hatched, to the left of a dashed line at the margin of minus half a point."}}
-fig, ax = plt.subplots()
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-scores-margin", "caption": "The update passes only if its lower confidence limit clears the margin. Ours does not, though the same means and spreads from larger panels would (above). A loss beyond the margin remains quite plausible (below, hatched)."}, "image": {"alt": "Above, two lines run left from the same estimate to their lower confidence limits. The line for our panels crosses the margin at minus half a point, and the line for 200 users per version stops short of it. Below, a posterior curve centred a little below zero, with about a fifth of its area hatched to the left of the margin."}}
+larger = ab.t_test(
+    *(ab.Summary(200, x.mean(), x.std(ddof=1)) for x in (updated, scores)),
+    null=-0.5,
+    alternative="greater",
+)
+fig, (limit_ax, ax) = plt.subplots(
+    2, 1, sharex=True, figsize=(6.4, 4.4), height_ratios=[1.2, 2]
+)
+blue = ab.plot.CLASSICAL
+for y, study, name in [
+    (1, safe, "our panels: fails"),
+    (0, larger, "200 per version: passes"),
+]:
+    limit_ax.plot([study.ci[0], study.effect], [y, y], color=blue)
+    limit_ax.plot(study.ci[0], y, "|", color=blue, markersize=12, mew=2)
+    limit_ax.plot(study.effect, y, "o", color=blue)
+    limit_ax.text(-0.05, y, name, color=blue, va="center")
+limit_ax.text(
+    safe.ci[0] - 0.06, 1, "lower limit", color=blue, ha="right", va="center"
+)
+limit_ax.set(yticks=[], ylim=(-0.6, 1.9))
+limit_ax.spines["left"].set_visible(False)
+ab.plot.mark(-0.5, "margin", ax=limit_ax)
 ab.plot.density(safe.posterior, span=(-1.7, 1.4), ax=ax, color=ab.plot.BAYES)
 ab.plot.shade(safe.posterior, high=-0.5, ax=ax, hatch="////")
-ab.plot.mark(-0.5, "margin", ax=ax)
-ab.plot.mark(0, "no change", ax=ax)
+ax.axvline(-0.5, color="#222222", linestyle="--", linewidth=1)
 harm = safe.posterior.cdf(-0.5)
 ax.text(
     -0.85, 0.3, f"too harmful:\n{harm:.0%}", color=ab.plot.BAYES, ha="right"
 )
-ax.set_xlabel("change in the mean score (points), given the data")
+ax.text(0.3, 0.6, "posterior, our panels", color=ab.plot.BAYES)
+ax.set_xlabel("change in the mean score (points)")
+assert larger.ci[0] > -0.5
 assert np.isclose(ab.plot.shaded_area(ax), harm, rtol=1e-3)
 plt.show()
 
 # %% [markdown]
-# How much does the choice of rule matter? We simulate 20,000 studies like ours, with normal scores,
-# in which the update truly costs the full half point. One rule ships unless the two-sided test
-# finds a significant fall. The other ships only if the update passes the non-inferiority test.
+# ### What each rule lets through
+#
+# We now have two rules for shipping an update. The tempting one ships unless the two-sided test
+# finds a significant fall. The careful one ships only after a pass in the non-inferiority test. To
+# compare them, we simulate many studies of our size, with normal scores, in which the update truly
+# costs the full half point.
 
 
 # %%
-def shipped(effect, a, b):
-    b = ab.Summary(b.n, b.mean + effect, b.sd)
-    usual = ab.t_test(b, a)
+def shipped(new, old):
+    usual = ab.t_test(new, old)
     fell = (usual.pvalue < 0.05) & (usual.effect < 0)
-    margin = ab.t_test(b, a, null=-0.5, alternative="greater")
-    return np.mean(~fell), np.mean(margin.pvalue < 0.05)
+    careful = ab.t_test(new, old, null=-0.5, alternative="greater")
+    return np.mean(~fell), np.mean(careful.pvalue < 0.05)
 
 
 rng = np.random.default_rng(8)
-a = ab.Summary.of_rows(rng.normal(6.5, 1.4, (20_000, 28)))
-b = ab.Summary.of_rows(rng.normal(6.5, 1.4, (20_000, 24)))
-lax, strict = shipped(-0.5, a, b)
-print(f"no significant fall: {lax:.0%} ship; non-inferior: {strict:.0%} ship")
+old = ab.Summary.of_rows(rng.normal(6.5, 1.4, (20_000, 28)))
+new = ab.Summary.of_rows(rng.normal(6.0, 1.4, (20_000, 24)))
+lax, strict = shipped(new, old)
+print(f"ship unless it fell significantly: {lax:.0%} shipped")
+print(f"ship only if non-inferior:         {strict:.0%} shipped")
 
-# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-scores-rules", "caption": "With 28 and 24 users, waiting for a significant fall lets most updates at the margin through. The non-inferiority test holds that risk to 5%, but needs more users to pass harmless ones. Monte Carlo standard errors are below half a point."}, "image": {"alt": "Two rising curves of the share of updates shipped against the true effect. At the margin, the dashed curve for no significant fall is near three quarters and the solid curve for non-inferiority is at 5 per cent. At no change they are near 100 per cent and one third."}}
+
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-scores-rules", "caption": "With panels of our size, waiting for a significant fall lets most updates at the margin through. The non-inferiority test holds that risk to 5%, but also stops many harmless ones. Simulated data; Monte Carlo errors are below half a percentage point."}, "image": {"alt": "Two rising curves of the share of updates shipped against the true effect. At the margin, the dashed curve for no significant fall is near three quarters and the solid curve for non-inferiority is at 5 per cent. At no change they are near 100 per cent and one third."}}
+def shipped_at(effect):
+    return shipped(ab.Summary(new.n, new.mean + 0.5 + effect, new.sd), old)
+
+
 effects = np.linspace(-1.5, 1, 26)
-curves = 100 * np.array([shipped(effect, a, b) for effect in effects])
+curves = 100 * np.array([shipped_at(effect) for effect in effects])
 fig, ax = plt.subplots()
 ax.plot(effects, curves[:, 0], "--", color=ab.plot.CONTROL)
 ax.plot(effects, curves[:, 1], color=ab.plot.CLASSICAL)
@@ -320,7 +392,7 @@ plt.show()
 # %% tags=["remove-cell"]
 assert abs(strict - 0.05) < 3 * np.sqrt(0.05 * 0.95 / 20_000)
 assert 0.7 < lax < 0.8
-harmless = shipped(0, a, b)[1]
+harmless = shipped_at(0)[1]
 assert 0.3 < harmless < 0.4
 needed = 2 * (1.4 * stats.norm.ppf([0.95, 0.8]).sum() / 0.5) ** 2
 quote(
@@ -331,46 +403,68 @@ quote(
 )
 
 # %% [markdown]
-# The first rule ships {glue:text}`scores.lax` of these harmful updates, and a smaller study would
-# ship even more. The second holds the risk to 5%. Its price shows in {numref}`fig-scores-rules`:
-# with so few users, an update that does no harm at all passes only {glue:text}`scores.harmless` of
-# the time.
+# The tempting rule ships {glue:text}`scores.lax` of these harmful updates, and a smaller study would
+# ship even more. The careful rule holds the risk to 5%.
 #
-# **Decision.** Hold the update for now. There is about one chance in five that it costs more than
-# we agreed to bear. Run a new study with about {glue:text}`scores.needed` users per version.
-# Exercise 5 finds that number. The new study should assign both versions at random in the same
-# week, since anything that changed between our two rounds is mixed up with the update.
+# Its price shows in {numref}`fig-scores-rules`. With so few users, an update that does no harm at
+# all passes only {glue:text}`scores.harmless` of the time. So our failed test is no proof of harm
+# either. The study was too small for the question.
+#
+# **Decision.** Hold the update for now, as there is about one chance in five that it costs more than
+# the team agreed to bear. Run a new study with about {glue:text}`scores.needed` users per version
+# (Exercise 5). Assign the versions at random in the same week, because anything else that changed
+# between our two surveys is mixed up with the update.
 #
 # ## Does one branch outsell the other?
 #
 # A retailer has branches in Hangzhou and Zhengzhou, and eleven months of sales for each. Hangzhou
-# is ahead. Is its lead steady enough to justify reorganising Zhengzhou along the same lines?
+# is ahead, and head office is thinking of reorganising Zhengzhou along the same lines. Is the lead
+# more than the ordinary ups and downs of trade? Either branch might have come out on top, so we use
+# two sides.
 #
 # The Zhengzhou series is a **reconstruction**. It is missing from the article, and these values
 # reproduce the p-value printed there. Other values would do that too, and their order is a guess,
 # so what follows illustrates a method and says nothing about real shops.
-#
-# ### Paired or not?
-#
-# Data are **paired** when the design ties each value in one group to one value in the other: the
-# same person twice, the same test case for two models, or here the same month. A paired test takes
-# the difference within each pair, and runs a one-sample test on those differences. We try both
-# analyses to see what pairing changes.
 
 # %%
 hangzhou = np.array([24, 25, 23, 26, 27, 25, 25, 28, 30, 31, 29])
 zhengzhou = np.array([23, 25, 26, 27, 23, 24, 22, 23, 25, 29, 30])
-unpaired = ab.t_test(hangzhou, zhengzhou)
+leads = hangzhou - zhengzhou
+print("monthly leads:", *leads)
+
+# %% [markdown]
+# ### Paired or not?
+#
+# The app's two panels had nothing to do with each other. Here each figure has a natural partner, the
+# other branch's sales in the same month. Data are **paired** when the design ties the values
+# together like this. Other examples are one person measured twice, and two models run on the same
+# test case.
+#
+# A holiday that lifts both branches equally makes each series more variable, yet leaves that month's
+# lead untouched. So a paired test keeps only the leads, and runs a one-sample test on them. We try that directly and with `paired=True`, and then see what happens if we ignore the months.
+
+# %%
+of_leads = ab.t_test(leads)
 paired = ab.t_test(hangzhou, zhengzhou, paired=True)
-for result in unpaired, paired:
-    print(
-        f"{result.method:>14}: lead {result.effect:.2f},",
-        f"SE {result.standard_error:.2f}, p = {result.pvalue:.4f}",
-    )
+unpaired = ab.t_test(hangzhou, zhengzhou)
+
+# %% tags=["hide-input"]
+table(
+    ["Test", "Mean lead", "SE", "p-value"],
+    [
+        [name, f"{x.effect:.2f}", f"{x.standard_error:.2f}", f"{x.pvalue:.3f}"]
+        for name, x in [
+            ("One sample of leads", of_leads),
+            ("Paired", paired),
+            ("Unpaired (Welch)", unpaired),
+        ]
+    ],
+)
 
 # %% tags=["remove-cell"]
 r = np.corrcoef(hangzhou, zhengzhou)[0, 1]
 s_b, s_a = hangzhou.std(ddof=1), zhengzhou.std(ddof=1)
+assert np.isclose(of_leads.pvalue, paired.pvalue)
 assert np.allclose(
     [unpaired.pvalue, paired.pvalue, r],
     [0.202739879, 0.09557125176, 0.4878210004],
@@ -378,29 +472,28 @@ assert np.allclose(
 assert np.isclose(
     paired.standard_error**2, (s_a**2 + s_b**2 - 2 * r * s_a * s_b) / 11
 )
+assert np.isclose(unpaired.standard_error**2, (s_a**2 + s_b**2) / 11)
 assert 0.45 < (paired.standard_error / unpaired.standard_error) ** 2 < 0.55
-gaps = hangzhou - zhengzhou
-assert np.corrcoef(gaps[1:], gaps[:-1])[0, 1] > 0.3
+assert np.corrcoef(leads[1:], leads[:-1])[0, 1] > 0.3
 assert paired.posterior.interval()[0] < 0
-quote(
-    "scores",
-    r=f"{r:.2f}",
-    leads=f"{paired.posterior.prob_greater:.2f}",
-    lead_interval="{:.1f} to {:.1f}".format(*paired.posterior.interval()),
-)
+quote("scores", r=f"{r:.2f}", leads=f"{paired.posterior.prob_greater:.0%}")
 
 # %% [markdown]
-# Neither two-sided test is significant. The lead is the same in both, but the paired standard error
-# is smaller. A month that is good for both branches leaves their difference alone. With $n$ pairs,
-# standard deviations $s_A$ and $s_B$, and a correlation $r$ between the two series,
+# The first two rows are the same test. The third finds the same lead, with a larger standard error.
+# To see why, recall that the variance of a difference is the sum of the two variances, less twice
+# their covariance. The covariance is $r s_A s_B$, where $r$ is the correlation between the series.
+# For the mean of $n$ leads we divide by $n$:
 #
 # $$
 # \mathrm{SE}^2 = \frac{s_A^2 + s_B^2 - 2 r s_A s_B}{n}.
 # $$
 #
-# The unpaired test leaves out the last term. Here $r$ is {glue:text}`scores.r`, so pairing roughly
-# halves the variance and narrows the posterior ({numref}`fig-scores-branches`). Let the design make
-# this choice, before you see either p-value. Two lists of equal length need not be pairs.
+# The last term takes away the noise that the branches share. The unpaired test omits it, as though $r$
+# were zero. Here $r$ is {glue:text}`scores.r`, so pairing roughly halves the variance and narrows
+# the posterior ({numref}`fig-scores-branches`).
+#
+# Let the design make this choice, before you see either p-value. Two lists of equal length need not
+# be pairs.
 
 # %% tags=["hide-input"] mystnb={"figure": {"name": "fig-scores-branches", "caption": "The branches share some of their ups and downs (above). Pairing by month removes that shared noise and narrows the posterior of Hangzhou's lead (below)."}, "image": {"alt": "Above, two lines of monthly sales that both end higher than they start, with Hangzhou on top in most months. Below, two posterior curves with the same centre; the solid paired one is taller and narrower than the dashed unpaired one."}}
 fig, (sales_ax, ax) = plt.subplots(
@@ -428,50 +521,31 @@ ax.set_xlabel("Hangzhou's mean lead (units per month), given the data")
 plt.show()
 
 # %% [markdown]
-# The paired posterior gives Hangzhou a probability of {glue:text}`scores.leads` of leading in the
-# long run, with a 95% credible interval of {glue:text}`scores.lead_interval` units a month. (The
-# interval reaches below zero because it leaves out only 2.5% on each side.) Even
-# that is probably too confident. It treats the months as independent, while Hangzhou's largest
-# leads come in a run.
+# Even the paired test is not significant, though its posterior gives Hangzhou a
+# {glue:text}`scores.leads` chance of leading in the long run. The two are consistent: a two-sided
+# test at 5% passes only when that chance reaches 97.5%.
+#
+# Both are probably too confident. They treat the months as independent, while Hangzhou's large leads
+# tend to come in runs, and a run holds less information than the same number of separate months.
 #
 # **Decision.** Do not reorganise on this evidence. Hangzhou probably sells a little more, but that
-# could be due to its city as easily as its methods. Nobody assigned these branches at random. To
-# learn whether a practice works, try it in Zhengzhou during randomly chosen weeks.
+# could be due to its city as easily as its methods. To learn whether one of its practices works, try
+# it in Zhengzhou during randomly chosen weeks.
 #
-# ## Do players stay longer?
+# ## Is the new module worth keeping?
 #
-# Before launching a game, a studio surveyed potential players and budgeted for 10 hours of play a
-# week. After launch, 50,000 players average 10.5 hours, with a standard deviation of 6. Is the game
-# beating its budget?
+# A games studio has built a new module and tried it in a randomised experiment. The studio earns
+# more when people play longer, but the module needs servers and upkeep. These cost as much as 2
+# extra minutes of weekly play per player would bring in. Should it stay?
 #
-# The **z-test** has the same statistic as the t-test. It treats $\sigma$ as known, and so takes its
-# tail from the normal curve. At this size the sample's $s$ is a very good stand-in, and a summary
-# is all the data we need.
-
-# %%
-players = ab.Summary(n=50_000, mean=10.5, sd=6)
-budget = ab.z_test(players, null=10, alternative="greater")
-low, high = budget.posterior.interval()
-print(f"z = {budget.statistic:.2f}, p = {budget.pvalue:.1e}")
-print(f"95% credible interval: {low:.2f} to {high:.2f} hours")
-
-# %% tags=["remove-cell"]
-assert np.isclose(budget.statistic, 18.63389981)
-assert np.isclose(budget.pvalue, 8.531332512e-78, rtol=1e-6, atol=0)
-
-# %% [markdown]
-# The p-value is tiny, though not zero, and its digits deserve no trust so far out in the tail.
-# Chance is ruled out, and the interval is the useful part. Whether players have outdone the
-# *survey* is another question, because the survey had sampling error too (Exercise 6).
+# | Weekly play time | Players | Mean (hours) | Standard deviation |
+# |:--|--:|--:|--:|
+# | A, without the module | 50,000 | 10.5 | 6 |
+# | B, with it | 50,000 | 10.6 | 8 |
 #
-# **Decision.** Budget on 10.5 hours, and check again once the novelty has worn off.
-#
-# ### Is the new module worth keeping?
-#
-# Next the studio runs a randomised experiment, with 50,000 players in each arm. Those without a new
-# game module average 10.5 hours, with a standard deviation of 6. Those with it average 10.6, with a
-# standard deviation of 8. The module could help or hurt, so we use two sides. We convert to minutes,
-# which are easier to picture.
+# This summary is all the data we need. With so many players each standard deviation is as good as
+# known, so we can use the {ref}`z-test <p-values>`. The module could help or hurt, which calls for
+# two sides. We convert to minutes, to compare with the cost.
 
 # %%
 without = ab.Summary(n=50_000, mean=10.5 * 60, sd=6 * 60)
@@ -484,7 +558,7 @@ assert np.allclose(
     [module.statistic, module.pvalue], [2.236067977, 0.02534731868]
 )
 assert np.allclose(np.array(module.ci) / 60, [0.01234774594, 0.1876522541])
-assert module.ci[0] < 1
+assert 0 < module.ci[0] < 2
 quote(
     "scores",
     gain=f"{module.effect:.0f}",
@@ -492,29 +566,39 @@ quote(
 )
 
 # %% [markdown]
-# The gain of {glue:text}`scores.gain` minutes a week is significant, but its confidence interval,
-# {glue:text}`scores.gain_ci` minutes, includes gains too small to pay for anything. Suppose that
-# the module's upkeep costs as much as 2 minutes of weekly play bring in. Then 2 is the null that
-# matters.
+# Players stay {glue:text}`scores.gain` minutes a week longer, and the gain is significant. But
+# that test compared the gain with zero, and the studio needs more than zero. The confidence interval,
+# {glue:text}`scores.gain_ci` minutes, includes gains too small to cover the upkeep.
 #
-# Suppose also that the studio's past features seldom moved play time by more than 6 minutes either
-# way, which suggests the prior $\mathcal N(0, 3^2)$. Under this prior, and again under a flat one,
-# we compare the {ref}`expected losses <t-test>`: how many minutes per player we give up, on
-# average, through the risk that our choice is the wrong one.
+# So we pass the cost as `null` and compare {ref}`expected losses <t-test>`, the minutes that each
+# choice risks giving up. We do so under a flat prior and under a sceptical one,
+# $\mathcal N(0, 3^2)$, which suits a studio whose past features seldom moved play time by more than
+# 6 minutes.
 
 # %%
-priors = {"flat": None, "sceptical": ab.Normal(0, 3)}
+priors = {"Flat": None, "Sceptical": ab.Normal(0, 3)}
 beliefs = {
     name: ab.z_test(with_module, without, null=2, prior=prior).posterior
     for name, prior in priors.items()
 }
-for name, belief in beliefs.items():
-    print(
-        f"{name:>9}: gain {belief.mean:.1f},",
-        f"P(pays) {belief.prob_greater:.2f},",
-        f"loss {belief.loss_if_treatment:.2f} if kept,",
-        f"{belief.loss_if_control:.2f} if dropped",
-    )
+
+# %% tags=["hide-input"]
+table(
+    ["Prior", "Expected gain", "Loss if kept", "Loss if dropped"],
+    [
+        [
+            name,
+            f"{belief.mean:.1f} min",
+            f"{belief.loss_if_treatment:.2f} min",
+            f"{belief.loss_if_control:.2f} min",
+        ]
+        for name, belief in beliefs.items()
+    ],
+)
+
+# %% [markdown]
+# The sceptical prior pulls the gain towards zero. Under it, our significant result has about one
+# chance in four of failing to pay ({numref}`fig-scores-module`).
 
 # %% tags=["hide-input"] mystnb={"figure": {"name": "fig-scores-module", "caption": "A sceptical prior nearly halves the expected gain, but leaves it above break-even. The hatched areas are the probabilities that the module does not pay for its upkeep."}, "image": {"alt": "Two posterior curves, one above the other, hatched to the left of a break-even line at 2 minutes. The flat-prior curve is centred on 6 minutes with a small hatched tail. The sceptical curve is centred near 3 minutes with a quarter of its area hatched."}}
 fig, panels = plt.subplots(2, 1, sharex=True, sharey=True, figsize=(6.4, 4.2))
@@ -533,33 +617,34 @@ plt.show()
 
 # %% tags=["remove-cell"]
 assert all(x.loss_if_treatment < x.loss_if_control for x in beliefs.values())
-doubter = beliefs["sceptical"]
+doubter = beliefs["Sceptical"]
 assert 0.5 < doubter.mean / module.effect < 0.6
 assert round(4 * doubter.prob_greater) == 3
-quote("scores", shrunk=f"{doubter.mean:.0f}")
+gap = ab.t_test(with_module, without).pvalue - module.pvalue
+assert 0 < gap < 1e-5
+quote("scores", shrunk=f"{doubter.mean:.0f}", gap=f"{gap:.6f}")
 
 # %% [markdown]
-# Keeping the module has the smaller expected loss under both priors, although the sceptical one
-# makes it a closer call ({numref}`fig-scores-module`). We held the app update back on similar odds,
-# but there the team had set a limit on harm and another study was cheap. Here the studio simply
-# wants the better bet.
+# Even so, keeping the module has the smaller expected loss under both priors. We held the app update
+# back on similar odds, but that team had set a limit on harm and could cheaply ask more users. The
+# studio simply wants the better bet.
 #
-# One number in the summary deserves a second look. The standard deviation grew by two hours while
-# the mean moved by minutes, so the module does not affect everyone alike. Some players may have
-# been put off while others were drawn in, or a few sessions may have been left running overnight.
-#
-# **Decision.** Keep the module, once you have checked that the longest sessions are real. Expect
-# about {glue:text}`scores.shrunk` extra minutes a week, with three chances in four of covering the
-# upkeep, and find out whether some players now play much less.
+# **Decision.** Keep the module, and plan on the sceptic's {glue:text}`scores.shrunk` extra minutes a
+# week, before the upkeep. First look into why the standard deviation grew by hours while the mean moved by
+# minutes. The module may have put some players off as it drew others in, or a few sessions may have
+# been left running overnight.
 #
 # (scores-t-or-z)=
 # ## t or z?
 #
-# A popular rule says to use z whenever there are more than 30 observations, because by then the
-# sample mean is normal and $s$ is as good as $\sigma$. We can test both claims. We draw 100,000
-# samples of 31, and test each against its true mean, so that every rejection is a false positive.
-# We do this for normal data, and for **lognormal** data, whose logarithms are normal. Such data are
-# **skewed**, with a long tail on one side, as time and money usually are.
+# We used t for the panels and z for the players. The two tests divide the same estimate by the same
+# standard error. The t-test then allows for $\sigma$ having been estimated, while the z-test takes
+# it as known. For the module, that allowance changes the p-value by only {glue:text}`scores.gap`.
+#
+# Now suppose that the studio's next playtest has just 31 players. A popular rule says to use z with
+# more than 30, because by then $s$ is as good as $\sigma$ and the sample mean is normal. We can
+# check both claims by simulation. We test each sample against its own true mean, so that every
+# rejection is a false positive, and count the two tails separately.
 
 
 # %%
@@ -571,21 +656,18 @@ def false_positives(test, samples, truth, **options):
 
 
 # %% [markdown]
-# The function counts false positives in each tail. We apply it to both tests, and also try giving
-# the z-test the true $\sigma$.
+# We try normal data, and then **lognormal** data, whose logarithms are normal. These are **skewed**,
+# as time and money usually are: most values are small, and a few are very large.
 
 # %%
 draws = np.random.default_rng(30).normal(size=(100_000, 31))
 normal, skewed = ab.Summary.of_rows(draws), ab.Summary.of_rows(np.exp(draws))
-mu, sigma = stats.lognorm(1).mean(), stats.lognorm(1).std()
+mu = stats.lognorm(1).mean()
 rates = {
     "Normal, t": false_positives(ab.t_test, normal, 0),
     "Normal, z": false_positives(ab.z_test, normal, 0),
     "Lognormal, t": false_positives(ab.t_test, skewed, mu),
     "Lognormal, z": false_positives(ab.z_test, skewed, mu),
-    "Lognormal, z, known σ": false_positives(
-        ab.z_test, skewed, mu, sigma=sigma
-    ),
 }
 
 # %% tags=["hide-input"]
@@ -609,11 +691,11 @@ error = np.sqrt(0.126 * 0.874 * (1 / 100_000 + 1 / 400_000))
 assert abs(size["Lognormal, z"] - 0.126) < 3 * error + 0.0005
 assert size["Lognormal, t"] > 0.10
 assert rates["Lognormal, t"][0] > 10 * rates["Lognormal, t"][1]
-assert rates["Lognormal, z, known σ"][1] > 0.035
-assert rates["Lognormal, z, known σ"][0] < 0.01
+assert np.corrcoef(skewed.mean, skewed.sd)[0, 1] > 0.5
+known = false_positives(ab.z_test, skewed, mu, sigma=stats.lognorm(1).std())
+assert known[1] > 0.035
+assert known[0] < 0.01
 assert abs(normal.sd.mean() - 0.991702821) < 3 * stats.sem(normal.sd)
-gap = ab.t_test(with_module, without).pvalue - module.pvalue
-assert 0 < gap < 1e-5
 arms = [ab.Summary.of_rows(half) for half in np.split(np.exp(draws), 2)]
 two_arms = sum(false_positives(ab.t_test, arms[0], 0, control=arms[1]))
 assert two_arms < 0.05
@@ -622,19 +704,20 @@ quote(
     exact_z=f"{exact_z:.1%}",
     short=f"{1 - normal.sd.mean():.1%}",
     two_arms=f"{two_arms:.1%}",
-    gap=f"{gap:.6f}",
+    known_low=f"{known[0]:.1%}",
+    known_high=f"{known[1]:.1%}",
 )
 
 # %% [markdown]
-# Each tail should hold 2.5%, and the Monte Carlo standard errors are about a tenth of a point or
-# less. On normal data the t-test keeps its promise, as it does at every sample size. The z-test's
-# exact rate is {glue:text}`scores.exact_z`, because it ignores how $s$ varies from sample to
-# sample. (Although $s^2$ is right on average, $s$ also runs low, here by {glue:text}`scores.short`.)
+# A sound test puts 2.5% in each tail, and on normal data the t-test does so. The z-test's total is
+# {glue:text}`scores.exact_z`, because $s$ sometimes comes out too small by chance, and z makes no
+# allowance for that. (Each entry is rounded separately, and has a Monte Carlo error of about a tenth
+# of a point or less.)
 #
-# Skew does far more damage, to both tests. A sample that misses the rare large values has a low
-# mean and a small $s$ together, so it is confidently too low. Knowing $\sigma$ brings the total near
-# 5%, but leaves nearly all the errors on one side. {numref}`fig-scores-thirty` shows how slowly
-# the problem fades.
+# Skew does far more damage, and to both tests. Picture a playtest that happens to include no devoted
+# players. Its mean is too low. Its $s$ is too small as well, since those same players supply most of
+# the spread. So it is wrong and looks precise, which is why nearly all the errors fall on the low
+# side. {numref}`fig-scores-thirty` shows how slowly this fades.
 
 # %% tags=["hide-input"] mystnb={"figure": {"name": "fig-scores-thirty", "caption": "Nothing special happens at 30. The z-test approaches the t-test gradually, and on lognormal data both need many hundreds of observations to come near 5%. The normal curves are exact; each lognormal point uses 20,000 samples and has a Monte Carlo standard error of about 0.3 points or less."}, "image": {"alt": "False positive rate against sample size from 5 to 1,000. For normal data the t-test is level at 5 per cent and the z-test falls towards it from 12. For lognormal data both start far higher, are still above 10 per cent at 30, and approach 5 only near 1,000."}}
 rng = np.random.default_rng(31)
@@ -668,27 +751,39 @@ assert lognormal[-1].max() < 6
 plt.show()
 
 # %% [markdown]
-# So use t whenever you estimate $\sigma$ from the sample, and z when $\sigma$ is known from
-# elsewhere. With plenty of data the choice stops mattering: for the module, t changes the p-value
-# by {glue:text}`scores.gap`. The same goes for large samples of zeros and ones, as we will see with
-# {ref}`click rates <click-rates>`.
+# So use t whenever you estimate $\sigma$ from the sample, at any size. It turns into z by itself as
+# the data grow, which is why z did no harm with the module. You need z only when $\sigma$ is known
+# from elsewhere.
 #
-# Check for skew separately. The flat-prior posterior shares the test's assumptions, so it offers no
-# protection. Two arms of equal size and shape do help, because their skews cancel in the
-# difference: on pairs of our lognormal samples, Welch's test rejects {glue:text}`scores.two_arms`
-# of the time. The chapter on {ref}`skewed revenue <skewed-revenue>` takes this further.
+# Skew needs a check of its own, and the flat-prior posterior is no protection, since it shares the
+# test's assumptions. The chapter on {ref}`skewed revenue <skewed-revenue>` shows what to do.
+#
+# :::{dropdown} Would a known σ, or a second arm, cure the skew?
+# Given the true $\sigma$ of the lognormal data, the z-test's total comes near 5%, but the tails stay
+# lopsided. It errs low in {glue:text}`scores.known_low` of samples and high in
+# {glue:text}`scores.known_high`.
+#
+# A second arm of the same size and shape helps more, because the two skews cancel in the difference.
+# Comparing our lognormal samples two at a time, Welch's test rejects {glue:text}`scores.two_arms` of
+# the time.
+#
+# Even on normal data, $s$ is a slightly biased stand-in for $\sigma$. Although $s^2$ is right on
+# average, its square root runs low, here by {glue:text}`scores.short`. The t distribution already
+# allows for this.
+# :::
 #
 # ## Summary
 #
 # - Start from the decision. It sets the null value, which may be a benchmark, a margin or a cost.
 # - Use one side only if you chose it before seeing the data. Otherwise use two.
 # - To show that a change does little harm, test against a margin agreed in advance. A small study
-#   often fails to find a significant difference, even when there is harm.
-# - Pair the data when the design pairs them, and count each person once.
+#   often finds no significant difference even when there is harm.
+# - Pair the data when the design pairs them. This removes the noise that each pair shares.
+# - A significant gain may not cover its cost. Compare the expected losses.
 # - Use t when $\sigma$ is estimated, at any sample size. Thirty observations do not cure skew.
-# - Report the size of the effect, the chance that it is enough, and what to do next.
 #
-# {ref}`Which test? <which-test>` puts these choices in one chart.
+# {ref}`Which test? <which-test>` puts these choices in one chart. The next chapter turns from
+# averages to {ref}`click rates <click-rates>`.
 #
 # ## Exercises
 #
@@ -799,10 +894,11 @@ assert ab.t_test(end, start).pvalue > 0.05
 # %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
 distance = stats.norm.ppf(0.95) + stats.norm.ppf(0.80)
 for margin in [0.5, 0.25]:
-    print(f"margin {margin}: {np.ceil(2 * (1.4 * distance / margin) ** 2):.0f}")
+    users = np.ceil(2 * (1.4 * distance / margin) ** 2)
+    print(f"margin {margin}: {users:.0f} users per version")
 rng = np.random.default_rng(85)
-arms = [ab.Summary.of_rows(rng.normal(6.5, 1.4, (20_000, 100))) for _ in "AB"]
-passed = shipped(0, *arms)[1]
+arms = [ab.Summary.of_rows(rng.normal(6.5, 1.4, (20_000, 100))) for _ in "BA"]
+passed = shipped(*arms)[1]
 print(f"with 100 per version, {passed:.0%} pass at a margin of 0.5")
 power = stats.nct.sf(stats.t.isf(0.05, 198), 198, 0.5 / (1.4 * np.sqrt(0.02)))
 assert abs(passed - power) < 3 * np.sqrt(0.8 * 0.2 / 20_000)
@@ -810,7 +906,8 @@ assert abs(passed - power) < 3 * np.sqrt(0.8 * 0.2 / 20_000)
 # %% [markdown]
 # :::{dropdown} What it shows
 # To pass, the estimate must lie 1.645 standard errors above $-m$. To do that 80% of the time, the
-# true effect must lie a further 0.842 above. With $\mathrm{SE} = \sigma\sqrt{2/n}$, this gives
+# true effect must lie a further 0.842 above. A harmless update lies $m$ above, so $m$ must equal the
+# sum of these two distances. With $\mathrm{SE} = \sigma\sqrt{2/n}$, this gives
 #
 # $$
 # n = 2\,(1.645 + 0.842)^2\,\sigma^2 / m^2.
@@ -820,20 +917,35 @@ assert abs(passed - power) < 3 * np.sqrt(0.8 * 0.2 / 20_000)
 # many users. {ref}`The chapter on planning <planning>` develops this calculation.
 # :::
 #
-# **Exercise 6.** Suppose that the studio's 10 hours was the mean of a survey of 200 people, with a
-# standard deviation of 6. Do players play more than the surveyed population expected to?
+# **Exercise 6.** Before it launched the game, the studio budgeted for 10 hours of play a week. Its
+# 50,000 players without the module average 10.5 hours, with a standard deviation of 6.
+#
+# 1. Is the game beating its budget? Use a one-sided z-test.
+# 2. Suppose that the budget was the mean of a survey of 200 people, with the same standard
+#    deviation. Do players play more than the surveyed population expected to?
 
 # %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
+players = ab.Summary(n=50_000, mean=10.5, sd=6)
+budget = ab.z_test(players, null=10, alternative="greater")
+low, high = budget.posterior.interval()
+print(f"budget: z = {budget.statistic:.2f}, p = {budget.pvalue:.1e}")
+print(f"  95% credible interval: {low:.2f} to {high:.2f} hours")
 survey = ab.Summary(n=200, mean=10, sd=6)
 result = ab.t_test(players, survey, alternative="greater")
-print(f"t = {result.statistic:.2f}, p = {result.pvalue:.2f}")
-print(f"P(players play more) = {result.posterior.prob_greater:.2f}")
+print(f"survey: t = {result.statistic:.2f}, p = {result.pvalue:.2f}")
+print(f"  P(players play more) = {result.posterior.prob_greater:.2f}")
+assert np.isclose(budget.statistic, 18.63389981)
+assert np.isclose(budget.pvalue, 8.531332512e-78, rtol=1e-6, atol=0)
 assert result.pvalue > 0.05
 assert survey.standard_error / result.standard_error > 0.99
 
 # %% [markdown]
 # :::{dropdown} What it shows
-# Probably, but the overwhelming evidence has gone. Nearly all the uncertainty now comes from the
-# survey, and more players would not reduce it. A one-sample test suits a fixed target such as a
-# budget. If the benchmark is itself an estimate, you have two samples.
+# 1. Yes, by about half an hour. The p-value is tiny, though not zero, and its digits deserve no trust
+#    so far out in the tail. The interval is the useful part.
+# 2. Probably, but the overwhelming evidence has gone. Nearly all the uncertainty now comes from the
+#    survey, and more players would not reduce it.
+#
+# A one-sample test suits a fixed target such as a budget. If the benchmark is itself an estimate,
+# you have two samples.
 # :::
