@@ -10,15 +10,22 @@
 # (click-rates)=
 # # Click rates and tables
 #
-# Did a recommender reach its target? Should its successor replace it? Which district should get the
-# next shop? Each of these questions is answered by counting people, and in this chapter we take each
-# from the counts to a decision.
+# An online shop has shown a new recommender to its users, and 51% of them clicked. It was hoping for
+# more than half. Is that a success? The answer depends on how many users there were, and on whether
+# they were counted properly.
 #
-# {ref}`The χ² chapter <chi2-test>` derived the tests and the Beta posterior that we need. The new
-# work is in judging whether the counts deserve our trust, and what a significant table tells us to do.
+# {ref}`The χ² chapter <chi2-test>` built the tests and the Beta posterior for counts. Here we put
+# them to work on three business questions.
 #
-# The data are illustrative unless marked as simulated. The main examples take their numbers from an
-# article on business evaluation (see the {ref}`sources <sources>`), in settings of our own.
+# | The question | What it teaches |
+# |:--|:--|
+# | Did the recommender beat its target? | How much a rate's meaning depends on the sample size |
+# | Should a new recommender replace the old? | What to check before you believe a winner |
+# | Which district should get the shop? | How to get from a large table to one choice |
+#
+# On the way we will see whether a t-test can do the same job. The data are illustrative unless
+# marked as simulated. The main cases take their numbers from an article on business evaluation (see the
+# {ref}`sources <sources>`), in settings of our own.
 
 # %%
 import matplotlib.pyplot as plt
@@ -35,21 +42,25 @@ rng = np.random.default_rng(9)
 # %% [markdown]
 # ## Did the recommender beat its target?
 #
-# An online shop is trying out a supplier's recommender, which is worth its fee if more than half of
-# the users who see it click on a suggestion. Before the trial, the shop agreed to sign the contract if
-# the rate beat that target in a one-sided test at 5%. Of 10,000 users, 5,100 click.
+# The shop's recommender is on trial from a supplier. It is worth its fee if more than half of the
+# users who see it click on a suggestion. Before the trial, the shop agreed to sign the contract if
+# the rate beat that target in a {ref}`one-sided test <scores>` at 5%.
 #
-# Throughout, the **click rate** is the share of *users* who click at least once. Each user is then one
-# independent observation, which would not be true of each page view.
+# Throughout, the **click rate** is the share of *users* who click at least once. Each user is then
+# one independent observation. That would not be true of page views, since one keen user can supply
+# dozens of them.
 #
-# Under $H_0$ the rate is $\theta_0 = 0.5$. With $k$ clickers among $n$ users, the distance from it in
-# standard errors is
+# We will follow two versions of the trial. In one, 5,100 of 10,000 users click. In the other, 510 of
+# 1,000 do. A dashboard would show the same rate for both.
+#
+# The test asks how far that rate lies from the target, $\theta_0 = 0.5$, in standard errors. With $k$
+# clickers among $n$ users,
 #
 # $$
 # z = \frac{k/n - \theta_0}{\sqrt{\theta_0(1 - \theta_0)/n}}.
 # $$
 #
-# Let us also work out a smaller trial with the same 51%: 510 clicks from 1,000 users.
+# The top of this fraction is the same in both trials. Only the $n$ underneath differs.
 
 # %%
 for k, n in [(5_100, 10_000), (510, 1_000)]:
@@ -58,14 +69,37 @@ for k, n in [(5_100, 10_000), (510, 1_000)]:
 
 # %% [markdown]
 # The same lead is significant in the large trial and ordinary in the small one. With a tenth of the
-# users, the standard error is $\sqrt{10}$ times as large. For one rate, `proportion_test` adds up
-# binomial probabilities exactly, so its p-values are a little different.
+# users, the standard error is $\sqrt{10}$ times as large, or about triple. A lead of two standard
+# errors shrinks to less than one.
+#
+# `proportion_test` runs the {ref}`exact version of this test <chi2-test>`, so its p-values are a
+# little larger. It also gives us the posterior of each trial's true rate, under a uniform prior.
 
 # %%
 target = {"null": 0.5, "alternative": "greater"}
 large = ab.proportion_test(ab.Counts(5_100, 10_000), **target)
 small = ab.proportion_test(ab.Counts(510, 1_000), **target)
-large
+
+# %% tags=["hide-input"]
+table(
+    ["Users", "p-value", "P(beats target)", "95% credible interval"],
+    [
+        [
+            f"{trial.sizes[0]:,}",
+            f"{trial.pvalue:.3f}",
+            f"{trial.posterior.prob_greater:.3f}",
+            "{:.2%} to {:.2%}".format(*trial.posterior.interval()),
+        ]
+        for trial in (large, small)
+    ],
+)
+
+# %% [markdown]
+# It is tempting to read the small trial as showing that the recommender missed its target. Yet its
+# posterior makes the odds nearly three to one that the target was beaten. The trouble is the width
+# of that posterior, which covers both a clear miss and a clear success
+# ({numref}`fig-clicks-target`). The large trial has the same centre, and leaves far less room on
+# either side.
 
 # %% tags=["hide-input"] mystnb={"figure": {"name": "fig-clicks-target", "caption": "Both trials observe 51%, but only the larger one leaves little posterior probability (hatched) below the target."}, "image": {"alt": "Two posterior curves for the click rate, both centred on 51 per cent. The curve for 1,000 users is wide, with about a quarter of its area below 50 per cent. The curve for 10,000 users is narrow, with a sliver below 50 per cent."}}
 fig, panels = plt.subplots(2, 1, figsize=(6.4, 4.4), sharex=True, sharey=True)
@@ -84,66 +118,39 @@ plt.show()
 for ax, trial in zip(panels, (small, large), strict=True):
     area = ab.plot.shaded_area(ax)
     assert np.isclose(area, trial.posterior.cdf(0.5), rtol=1e-3)
+    assert trial.pvalue > stats.norm.sf(trial.statistic)
 assert np.allclose([large.pvalue, small.pvalue], [0.02329276, 0.27398637])
 assert np.allclose([large.statistic, small.statistic], [2, 0.4**0.5])
 assert small.posterior.interval()[0] < 0.5 < large.posterior.interval()[0]
-quote(
-    "clicks",
-    large_p=f"{large.pvalue:.3f}",
-    small_p=f"{small.pvalue:.3f}",
-    large_above=f"{large.posterior.prob_greater:.3f}",
-    small_above=f"{small.posterior.prob_greater:.2f}",
-    large_range="{:.1%} to {:.1%}".format(*large.posterior.interval()),
-    small_range="{:.1%} to {:.1%}".format(*small.posterior.interval()),
-)
+assert 2.7 < small.posterior.prob_greater / small.posterior.cdf(0.5) < 3
 
 # %% [markdown]
-# If the true rate were 50%, the large trial would get 5,100 clicks or more with probability
-# {glue:text}`clicks.large_p`. That is all the p-value says; it is
-# {ref}`not the probability that the null hypothesis is true <p-values>`. For a statement about the rate
-# we turn to the posterior in {numref}`fig-clicks-target`. Under a uniform prior, the rate beats the
-# target with probability {glue:text}`clicks.large_above`.
-#
-# It is tempting to read the small trial's p = {glue:text}`clicks.small_p` as showing that the
-# recommender does no better than 50%. Yet under its posterior the rate beats the target with
-# probability {glue:text}`clicks.small_above`, and its 95% credible interval runs from
-# {glue:text}`clicks.small_range`. That trial is too small to tell a clear miss from a clear
-# success.
-#
-# **Decision.** With 10,000 users, sign the contract, and budget for a thin margin: the credible
-# interval is {glue:text}`clicks.large_range`. With 1,000 users, ask for a larger trial, and fix its size
-# before it starts (Exercise 3).
+# **Decision.** After the large trial, sign the contract, and budget for a thin profit, since the
+# rate may be only just above the target. After the small one, neither sign nor walk away. Ask for a
+# larger trial, and fix its size before it starts (Exercise 1).
 #
 # ## Should the new recommender replace the old?
 #
-# Another team tests a new recommender, B, against its old one, A. A fair coin assigns each user to an
-# arm, and the team will ship B if it wins a two-sided test at 5%. Here is their report.
+# At another shop, a team has built a new recommender, B, and tests it against the one in use, A.
+# A fair coin assigns each user to an arm, and the team will ship B if it wins a two-sided test at
+# 5%. You are asked to approve the launch. Here is their report.
 #
 # | Arm | Planned share | Users | Users who clicked |
 # |:--|--:|--:|--:|
 # | A, old | 50% | 10,500 | 5,100 |
 # | B, new | 50% | 10,000 | 5,000 |
 #
-# The {ref}`score test <chi2-test>` divides B's lead by a standard error built from the click rate
-# of both arms together, the pooled rate.
+# There is no fixed target this time. Both rates are estimates, so we need the
+# {ref}`score test <chi2-test>`, which allows for the noise in each.
 
 # %%
 a, b = ab.Counts(5_100, 10_500), ab.Counts(5_000, 10_000)
-pooled = (a + b).rate
-se = np.sqrt(pooled * (1 - pooled) * (1 / a.trials + 1 / b.trials))
-z = (b.rate - a.rate) / se
-print(f"z = {z:.3f}, p = {2 * stats.norm.sf(abs(z)):.4f}")
-
-# %% [markdown]
-# The package gives the same test, and adds the intervals and the posterior.
-
-# %%
 result = ab.proportion_test(b, a)
 result
 
 # %% [markdown]
-# For the linear model we write out one 0 or 1 for each user, and regress it on the arm. The table
-# compares the three views.
+# B wins. To be thorough, we ask the other two views as well. The posterior is already in the result.
+# For the linear model we write out a 0 or a 1 for each user, and regress it on the arm.
 
 # %%
 cells = [a.successes, a.failures, b.successes, b.failures]
@@ -153,47 +160,35 @@ slope = ab.linear_model(clicked, {"B": saw_b})["B"]
 
 # %% tags=["hide-input"]
 half, worse = result.pvalue / 2, result.posterior.cdf(0)
+views = [
+    ("Score test", result.effect, half),
+    ("Linear model", slope.effect, slope.pvalue / 2),
+    ("Beta posterior", result.posterior.mean, worse),
+]
 table(
-    ["View", "B − A (points)", "Tail", "Match to the test"],
+    ["View", "B − A (points)", "Tail", "Match"],
     [
         [
-            "Score test",
-            f"{100 * result.effect:.4f}",
-            f"p/2 = {half:.6f}",
-            "the reference",
-        ],
-        [
-            "Linear model",
-            f"{100 * slope.effect:.4f}",
-            f"p/2 = {slope.pvalue / 2:.6f}",
-            "effect exact; tail approximate, "
-            f"gap {abs(slope.pvalue / 2 - half):.6f}",
-        ],
-        [
-            "Beta posterior",
-            f"{100 * result.posterior.mean:.4f}",
-            f"P(B worse) = {worse:.6f}",
-            f"both approximate; tail gap {abs(worse - half):.6f}",
-        ],
+            name,
+            f"{100 * effect:.3f}",
+            f"{tail:.5f}",
+            "approximate: gap under 0.00001" if i else "the reference",
+        ]
+        for i, (name, effect, tail) in enumerate(views)
     ],
 )
 
 # %% tags=["remove-cell"]
-assert np.allclose([z, result.statistic], 2.04501352)
+assert np.isclose(result.statistic, 2.04501352)
 assert np.isclose(result.pvalue, 0.04085352524)
 assert np.isclose(slope.effect, result.effect)
-assert np.ptp([half, slope.pvalue / 2, worse]) < 1e-4
-quote(
-    "clicks",
-    lead=f"{100 * result.effect:.2f}",
-    p=f"{result.pvalue:.3f}",
-    better=f"{1 - worse:.2f}",
-)
+assert np.ptp([half, slope.pvalue / 2, worse]) < 1e-5
+quote("clicks", lead=f"{100 * result.effect:.1f}", better=f"{1 - worse:.0%}")
 
 # %% [markdown]
-# All three agree. B leads by {glue:text}`clicks.lead` percentage points, with p = {glue:text}`clicks.p`,
-# and it is the better recommender with posterior probability {glue:text}`clicks.better`. The team is
-# ready to ship.
+# The tail is half the p-value in the first two rows, and the probability that B is worse in the
+# last. All three agree. B leads by {glue:text}`clicks.lead` percentage points, and is the better
+# recommender with probability {glue:text}`clicks.better`. The team is ready to ship.
 #
 # Before you read on, go back to their report. The arithmetic is right, and still something in that
 # table should stop the launch. Can you find it, and put a p-value on it?
@@ -204,22 +199,14 @@ quote(
 #
 # ### A second look at the report
 #
-# A fair coin should make the arms about equal, yet A has 500 more users than B. We can test that with
-# the one-rate formula from the first case, counting "assigned to B" as a success.
+# A fair coin should make the arms about equal, yet A has 500 more users than B. Could that be luck?
+# This is the first case over again: one rate, with a target of a half. We use the same formula, and
+# count "assigned to B" as a success. A surplus in either arm would worry us, so we take two sides.
 
 # %%
 users = a.trials + b.trials
 z_split = (b.trials / users - 0.5) / np.sqrt(0.5 * 0.5 / users)
 print(f"z = {z_split:.2f}, p = {2 * stats.norm.sf(abs(z_split)):.5f}")
-
-# %% [markdown]
-# A split that chance cannot reasonably explain is called a **sample ratio mismatch**. `sample_ratio`
-# runs this check for any number of arms. It raises the alarm at p < 0.001, a strict level, because you
-# will check every experiment and most of them will be sound.
-
-# %%
-split = ab.sample_ratio({"A": a, "B": b})
-split
 
 # %% tags=["hide-input"] mystnb={"figure": {"name": "fig-clicks-split", "caption": "A fair coin almost never leaves an arm as far from half of 20,500 users as B is."}, "image": {"alt": "A bell curve of the number of users in B, centred on 10,250, with its middle 95 per cent shaded. The observed 10,000 is marked far out to the left, where the curve has fallen almost to zero."}}
 fair = ab.Normal(users / 2, np.sqrt(users) / 2)
@@ -234,40 +221,61 @@ ax.set_xlabel("users in B, out of 20,500, if the coin is fair")
 plt.show()
 
 # %% tags=["remove-cell"]
-assert split.mismatch
-assert np.isclose(split.statistic, z_split**2)
-assert np.isclose(split.pvalue, 0.0004791464346)
+assert np.isclose(2 * stats.norm.sf(abs(z_split)), 0.0004791464346)
 assert np.isclose(ab.plot.shaded_area(ax), 0.95, rtol=1e-3)
 quote(
     "clicks",
     share=f"{b.trials / users:.1%}",
-    usual=f"{1.96 * np.sqrt(users) / 2:.0f}",
-    one_in=f"{round(1 / split.pvalue, -2):,.0f}",
+    one_in=f"{round(0.5 / stats.norm.sf(abs(z_split)), -2):,.0f}",
 )
 
 # %% [markdown]
-# B's share of {glue:text}`clicks.share` looks close to a half, which makes the fault easy to miss. But
-# 95% of fair splits leave B within {glue:text}`clicks.usual` users of 10,250, and this one is 250 short
-# ({numref}`fig-clicks-split`). A split so uneven, in either direction, happens about once in
-# {glue:text}`clicks.one_in` sound experiments.
+# B's share of {glue:text}`clicks.share` looks close to a half, which makes the fault easy to miss.
+# But over so many tosses a fair coin nearly always comes closer ({numref}`fig-clicks-split`). A
+# split so uneven happens about once in {glue:text}`clicks.one_in` sound experiments. The evidence
+# that something is broken is far stronger than the evidence that B is better.
 #
-# The check assumes that users were assigned one by one, as they were here. If you assign whole shops
-# or cities, count those.
+# A split that chance cannot reasonably explain is called a **sample ratio mismatch**, and
+# `sample_ratio` checks for one. It raises the alarm only at p < 0.001, because you will check every
+# experiment and most of them will be sound.
+
+# %%
+split = ab.sample_ratio({"A": a, "B": b})
+split
+
+# %% tags=["remove-cell"]
+assert split.mismatch
+assert np.isclose(split.statistic, z_split**2)
+assert np.isclose(split.pvalue, 0.0004791464346)
+
+# %% [markdown]
+# The check counts whatever the coin was tossed for, which here was each user. If you assign whole
+# shops or cities, count those.
 #
-# ### How the fault can make the whole effect
+# ### Why it matters
 #
-# Unequal arms do no harm in themselves, since the standard error allows for them. The danger lies in
-# *who* is missing. Suppose that B is slower to load, and that a user is logged only once the
-# suggestions appear. Impatient users, who seldom click, would vanish from B and stay in A.
+# The team replies that the test allows for unequal arms, and that is true. The danger lies in *who*
+# is missing. We randomise so that the arms hold the same kinds of people. If something then removes
+# one kind from one arm, the rates can differ even when the recommenders do not.
 #
-# Both arms should be about the same size, so take it that B lost 500 users. We can put them back under
-# different guesses at how many of them would have clicked.
+# Here is one way for that to happen. Suppose that B is slower to load, and that a user is logged only
+# once the suggestions appear. Impatient users, who seldom click, leave before B records them. In A
+# they are recorded, and count as users who did not click. B's rate goes up without a single extra
+# click.
+#
+# Could that explain the whole lead? The arms should be about equal, so take it that B lost 500 users.
+# We can put them back, under different guesses at how many of them would have clicked.
 
 # %%
 for extra in (0, 100, 250):
     whole_b = b + ab.Counts(extra, 500)
     lead = whole_b.rate - a.rate
     print(f"{extra:>3} of the 500 click: B − A = {100 * lead:+z.2f} points")
+
+# %% [markdown]
+# If none of them click, A is ahead. If a fifth do, the arms tie. We get the reported lead back
+# only if half of them click, just like the users who stayed. The team's analysis made that
+# assumption without saying so. {numref}`fig-clicks-missing` fills in the other guesses.
 
 # %% tags=["hide-input"] mystnb={"figure": {"name": "fig-clicks-missing", "caption": "Whether B wins or loses depends on 500 users whom nobody observed. The band is the 95% confidence interval under each guess."}, "image": {"alt": "A rising line of B's lead against the click rate of the missing users. It starts at about minus one point when none click, crosses zero at 20 per cent and meets the reported lead at 50 per cent. Its confidence band includes zero until nearly 50 per cent."}}
 guess = np.arange(0, 501, 5)
@@ -300,23 +308,29 @@ assert 0.45 < still_wins <= 0.5
 quote("clicks", still_wins=f"{still_wins:.0%}")
 
 # %% [markdown]
-# If a fifth of the missing users would have clicked, the two arms' rates tie exactly. If none would,
-# A leads. In {numref}`fig-clicks-missing`, B keeps a significant win only if they click at about
-# {glue:text}`clicks.still_wins` or more, which is nearly as often as the users who stayed. The reported
-# result quietly assumed that the missing were like everyone else.
+# B keeps a significant win only if the missing users click at about {glue:text}`clicks.still_wins`
+# or more, and nothing in the report tells us whether they do. The agreement of our three views was
+# no comfort, because all three read the same damaged counts.
 #
-# To see the damage over many experiments, we simulate two *identical* recommenders, both with A's click
-# rate. We split 21,000 users fairly, and B's log then drops a share of those who do not click.
+# ### Would we always notice?
+#
+# This fault was large enough to ring the alarm. To see whether smaller ones are, we simulate
+# experiments on two *identical* recommenders. The users are split fairly, and B's log then drops a
+# share of those who do not click. Any win for B is therefore false.
 
 
 # %%
 def leaky_experiments(lost_share, runs=10_000):
-    n_a = rng.binomial(21_000, 0.5, size=runs)
+    n_a = rng.binomial(21_000, 0.5, size=runs)  # a fair split
     n_b = 21_000 - n_a
     k_a, k_b = rng.binomial(n_a, a.rate), rng.binomial(n_b, a.rate)
-    lost = rng.binomial(n_b - k_b, lost_share)
+    lost = rng.binomial(n_b - k_b, lost_share)  # only non-clickers
     return ab.Counts(k_b, n_b - lost), ab.Counts(k_a, n_a)
 
+
+# %% [markdown]
+# For leaks of several sizes, {numref}`fig-clicks-leak` shows how often B wins and how often the
+# sample ratio check objects. The Monte Carlo errors are at most half a percentage point.
 
 # %% tags=["hide-input"] mystnb={"figure": {"name": "fig-clicks-leak", "caption": "Losing a few per cent of B's non-clickers produces false wins, and small losses often escape the sample ratio check. Each point is 10,000 simulated experiments on identical recommenders."}, "image": {"alt": "Three curves against the share of B's non-clickers lost, from 0 to 12 per cent. False wins for B rise from 2.5 per cent to nearly all experiments. The mismatch alarm rises later. False wins with no alarm form a hump that peaks near a loss of 7 per cent."}}
 losses = np.arange(13)
@@ -352,35 +366,27 @@ for i in range(20):
 assert abs(false_wins[0] - 0.025) < 3 * np.sqrt(0.025 * 0.975 / 10_000)
 assert np.all(false_wins > alarms)
 assert losses[unnoticed.argmax()] == 7
-leaky_lead = a.rate / (1 - 0.05 * (1 - a.rate)) - a.rate
-assert 0.8 < leaky_lead / result.effect < 1
-quote(
-    "clicks",
-    leaky_lead=f"{100 * leaky_lead:.1f}",
-    false_wins=f"{false_wins[5]:.0%}",
-    alarms=f"{alarms[5]:.0%}",
-)
+quote("clicks", false_wins=f"{false_wins[5]:.0%}", alarms=f"{alarms[5]:.0%}")
 
 # %% [markdown]
-# With no loss, B wins 2.5% of the time, as it should. Losing 5% of its non-clickers gives it a lead of
-# {glue:text}`clicks.leaky_lead` points on average, close to the team's, and a significant win in
-# {glue:text}`clicks.false_wins` of experiments ({numref}`fig-clicks-leak`; Monte Carlo standard errors are
-# at most half a point). The posterior would be misled just as badly, since it reads the same counts.
+# The false wins climb well before the alarms do. When B loses 5% of its non-clickers, it wins
+# {glue:text}`clicks.false_wins` of the experiments, and the alarm rings in only
+# {glue:text}`clicks.alarms`.
 #
-# At that loss the sample ratio alarm rings in only {glue:text}`clicks.alarms` of experiments. An
-# alarm is good evidence of a fault, but silence cannot rule out a small leak. The safer design logs
-# each user at the moment of assignment, before the arms can behave differently.
-# {ref}`ab.analyze <own-experiment>` checks the split before it gives a decision.
+# So an alarm is good evidence of a fault, but silence cannot rule out a small leak. The safer design
+# logs each user at the moment of assignment, before the arms can behave differently. Check the split
+# as well, as {ref}`ab.analyze <own-experiment>` does before it gives a decision.
 #
-# **Decision.** Do not ship on this evidence. Compare the assignment records with the click log, by day
-# and by device, to find where B loses users or A gains them. Mend the fault and run the test again.
-# Dropping 500 users at random from A would even up the sizes and leave the bias in place.
+# **Decision.** Do not ship on this evidence. Compare the assignment records with the click log, by
+# day and by device, to find where B loses users or A gains them. Mend the fault and run the test
+# again. Dropping users at random from A would even up the sizes and leave the bias in place.
 #
 # ## Can a t-test compare click rates?
 #
-# You may hear that it cannot, because zeros and ones are not normally distributed. But a click rate is
-# the mean of those zeros and ones, and in a large sample the t-test needs only the *mean* to be nearly
-# normal. We can try it on the recommender's users.
+# While tracing the fault, you find that the team's dashboard runs a t-test on every metric, clicks
+# included. You may have heard that this is wrong, because zeros and ones are not normally
+# distributed. But a click rate is the mean of those zeros and ones, and in a large sample the t-test
+# needs only the *mean* to be nearly normal. Let us compare the two tests on the team's counts.
 
 # %%
 clicks_a, clicks_b = clicked[saw_b == 0], clicked[saw_b == 1]
@@ -389,12 +395,16 @@ print(f"t-test:     t = {welch.statistic:.4f}, p = {welch.pvalue:.4f}")
 print(f"score test: z = {result.statistic:.4f}, p = {result.pvalue:.4f}")
 
 # %% [markdown]
-# The two are nearly the same. They divide the same lead by slightly different standard errors: the
-# score test uses the pooled rate, and Welch's t-test, the default, uses each arm's own sample variance.
+# They are nearly the same, because they divide the same lead by almost the same standard error. The
+# score test works out the variance from both arms together. Welch's t-test, the default, uses each
+# arm's own sample variance.
 #
-# That difference matters when clicks are rare and one arm is small. {numref}`fig-clicks-t` gives both
-# arms a true rate of 5%, and adds up the binomial probabilities of the outcomes that each test calls
-# significant.
+# That difference matters when clicks are rare and one arm is small. For zeros and ones, the variance
+# is set by the rate. A small arm that happens to get few clicks also gets a small sample variance,
+# so its unlucky rate looks precise. We saw the same trap with {ref}`skewed data <scores-t-or-z>`.
+#
+# {numref}`fig-clicks-t` measures the damage. Both arms have a true rate of 5%, so every significant
+# result is a false positive.
 
 
 # %% tags=["hide-input"] mystnb={"figure": {"name": "fig-clicks-t", "caption": "On zeros and ones, Welch's t-test behaves like the score test when the arms are equal. With a small arm and few clicks it gives far too many false positives."}, "image": {"alt": "Two panels of the false positive rate against the expected clicks in B, from 1 to 100. With equal arms both tests rise together to 5 per cent. With A nine times as large, the score test stays near 5 per cent while Welch's test starts at about 35 per cent and falls slowly towards 5."}}
@@ -453,25 +463,26 @@ assert abs(unequal[-1, 0] - 0.05) < 0.005
 quote(
     "clicks",
     welch_two=f"{unequal[sizes == 40, 0][0]:.0%}",
-    welch_ten=f"{unequal[sizes == 200, 0][0]:.1%}",
     welch_hundred=f"{unequal[-1, 0]:.1%}",
 )
 
 # %% [markdown]
-# With equal arms the tests go together. With unequal arms and two expected clicks in B, Welch's test
-# gives {glue:text}`clicks.welch_two` false positives. A small arm that happens to get few clicks also
-# gets a small sample variance, so its unlucky rate looks precise. The error rate falls to
-# {glue:text}`clicks.welch_ten` at ten expected clicks and {glue:text}`clicks.welch_hundred` at a hundred.
+# With equal arms the tests go together. With unequal arms, Welch's test gives
+# {glue:text}`clicks.welch_two` false positives when B expects two clicks, and comes down to
+# {glue:text}`clicks.welch_hundred` when it expects a hundred.
 #
-# A dashboard that runs t-tests on click rates is therefore fine once each arm has a hundred or so users
-# of each kind, clickers and non-clickers. When you can choose, use `proportion_test`.
+# The dashboard is therefore fine once each arm has a hundred or so clickers, and at least that
+# many non-clickers. When you can choose, use `proportion_test`. The score test has
+# {ref}`troubles of its own with small counts <chi2-test>`, and the package changes to an exact test
+# when they are at their worst.
 #
 # ## Which district should get the shop?
 #
-# A workwear retailer can open one shop in one of four districts. The sites would serve similar numbers of
-# people, so it wants the one with the highest share of workers in the trades.
-# It surveys 650 residents at random, and sorts them by district and kind of work in a
-# **contingency table**, where each person is counted in exactly one cell.
+# A workwear retailer can open one shop in one of four districts. The sites would serve similar
+# numbers of people, so it wants the district with the highest share of workers in the trades.
+#
+# It surveys 650 residents at random, and sorts them by district and kind of work. The result is a
+# **contingency table**, in which each person is counted in exactly one cell.
 
 # %%
 survey = pd.DataFrame(
@@ -482,50 +493,100 @@ survey = pd.DataFrame(
 survey
 
 # %% [markdown]
-# Do the districts differ at all? $H_0$ says that work and district are independent, so that every
-# district has the same mix. A cell's expected count $E$ is then its column total $C$ times the share of
-# all $n$ residents in its row, whose total is $R$. Pearson's statistic compares it with the observed
-# count $O$:
+# South has the most trades workers, but it also has the most people in the survey. To compare the
+# districts, we turn each column into percentages.
+
+# %%
+(100 * survey / survey.sum()).round(1)
+
+# %% [markdown]
+# Now East stands out. But each column rests on a small sample, and some district was bound to come
+# top. We will ask three things in turn: whether the districts differ at all, where they differ, and
+# how sure we can be of the best.
+#
+# ### Do the districts differ at all?
+#
+# The null hypothesis says that every district has the same mix of work. To test it, we need the
+# table that we would expect if that were so.
+#
+# Take trades workers in East. The survey found 151 trades workers among its 650 residents. If the
+# district made no difference, East's 150 residents would include the same share of them. In general,
+# a cell with row total $R$ and column total $C$, in a table of $n$ people, has the expected count
 #
 # $$
-# E = \frac{RC}{n}, \quad
-# \chi^2 = \sum_{\text{cells}} \frac{(O - E)^2}{E}.
+# E = \frac{R}{n} \times C.
 # $$
 #
-# Given the totals, the last row and the last column follow from the other cells. A table of $r$ rows and
-# $c$ columns therefore has $\nu = (r - 1)(c - 1)$ degrees of freedom, here 6.
+# We compute this for every cell at once, and look at ours.
 
 # %%
 observed = survey.to_numpy()
 rows, columns, n = observed.sum(axis=1), observed.sum(axis=0), observed.sum()
 expected = np.outer(rows, columns) / n
-chi2 = ((observed - expected) ** 2 / expected).sum()
-print(f"office workers in North: 90 seen, {expected[0, 0]:.2f} expected")
-print(f"χ² = {chi2:.2f}, p = {stats.chi2.sf(chi2, df=6):.5f}")
+print(f"trades in East: {observed[1, 1]} seen, {expected[1, 1]:.1f} expected")
 
 # %% [markdown]
-# The p-value is small, so we have good evidence that the districts differ. `chi2_test` agrees, and its
-# output goes on to say where and by how much.
+# East has a surplus. {ref}`Pearson's statistic <chi2-test>` gathers the surpluses and shortfalls of
+# all the cells into one number, with $O$ for each observed count:
+#
+# $$
+# \chi^2 = \sum_{\text{cells}} \frac{(O - E)^2}{E}.
+# $$
+#
+# A larger table has more cells that can stray by luck, and the degrees of freedom allow for this.
+# Once the totals are fixed, the last row and the last column follow from the other cells. So a table
+# of $r$ rows and $c$ columns has $\nu = (r - 1)(c - 1)$ cells that are free to vary. Ours has 6, and
+# luck alone would give a χ² of about that size.
+
+# %%
+chi2 = ((observed - expected) ** 2 / expected).sum()
+print(f"χ² = {chi2:.2f}, p = {stats.chi2.sf(chi2, df=6):.5f}")
+
+# %% tags=["remove-cell"]
+unsquared = ((observed - expected) / expected).sum()
+assert (rows[1], columns[1], n) == (151, 150, 650)
+assert round(chi2 / 6) == 4
+assert expected.min() > 5
+assert np.isclose(unsquared, -0.0137, atol=5e-5)
+assert survey.loc["trades"].idxmax() == survey.sum().idxmax() == "South"
+quote("clicks", unsquared=f"{unsquared:.3f}")
+
+# %% [markdown]
+# Our statistic is about four times as large, and its small p-value is good evidence that the
+# districts differ.
+#
+# :::{dropdown} If you are comparing with the article
+# Its formula leaves out the square. Surpluses and shortfalls then cancel, and the sum for this table
+# comes to {glue:text}`clicks.unsquared`.
+# :::
+#
+# `chi2_test` runs the same test on a table of any size. Exercise 5 tries it on two rows and two
+# columns, and Exercise 6 on a table whose counts are too small for the χ² curve.
 
 # %%
 districts = ab.chi2_test(survey)
 districts
 
 # %% [markdown]
-# ### Which cells, and how strongly?
+# ### Where do they differ?
 #
-# A cell's **adjusted residual** is its surplus divided by that surplus's standard error under $H_0$:
+# A significant χ² says only that the mixes are not all the same. The districts might differ
+# only in their office and other workers, which would not help the retailer. The last line of the output says where to
+# look.
+#
+# It lists **adjusted residuals**. A cell's adjusted residual is its surplus, divided by the standard
+# error that the surplus would have under $H_0$:
 #
 # $$
 # \frac{O - E}{\sqrt{E\,(1 - R/n)(1 - C/n)}}.
 # $$
 #
-# The two brackets allow for $E$ having been fitted to the same table, which draws it towards $O$. If
-# $H_0$ holds, each residual is close to standard normal, and you can read it like a $z$.
+# A count varies by roughly $\sqrt E$. The two brackets reduce that, because we worked out $E$ from
+# this same table, which draws it towards $O$. You can read the result like a $z$: positive for a
+# surplus, negative for a shortfall, and seldom much beyond 2 by luck.
 #
-# With twelve cells to look at, one could easily pass 1.96 by luck. The package names only those that are
-# significant at 5%/12, a rule known as the **Bonferroni correction**. We will meet this problem again
-# with {ref}`many variants <many-variants>`.
+# With twelve cells, though, luck gets twelve tries. So the package tests each cell at 5% divided by
+# twelve, which is the **Bonferroni correction**, and names only those that pass.
 
 # %% tags=["hide-input"] mystnb={"figure": {"name": "fig-clicks-residuals", "caption": "Three cells (outlined) stand out: East has many trades workers and few office workers, and West has few trades workers."}, "image": {"alt": "A grid of three kinds of work by four districts, giving each cell's adjusted residual and its observed and expected counts. Office in East and trades in West are strongly negative, and trades in East is strongly positive."}}
 bar = stats.norm.isf(0.025 / 12)
@@ -566,24 +627,31 @@ assert np.all(observed.argmax(axis=0) == 0)
 quote("clicks", bar=f"{bar:.2f}", v=f"{districts.cramers_v:.2f}")
 
 # %% [markdown]
-# The bar rises to {glue:text}`clicks.bar`, and three cells in {numref}`fig-clicks-residuals` clear it.
-# West's surplus of office workers falls just short. East's two cells are largely one finding, since
-# a district with more of one kind of worker must have fewer of the others.
+# A residual must now be further than {glue:text}`clicks.bar` from zero, and three in
+# {numref}`fig-clicks-residuals` are. East has more trades workers than luck would explain, and
+# West has fewer. East's shortage of office workers is largely the same finding again, since a
+# district with more of one kind of worker must have fewer of the others.
 #
-# A small p-value does not mean that the districts differ greatly, because for a given pattern χ² grows in
-# proportion to $n$. **Cramér's V** compares χ² with the largest value possible in a table of this size:
+# :::{dropdown} How strong is the pattern? Cramér's V
+# A small p-value does not mean that the districts differ greatly. A survey ten times as large, with
+# the same percentages, would have ten times the χ². **Cramér's V**, the "strength" in the output,
+# removes the sample size. It compares χ² with the largest value that such a table could give:
 #
 # $$
 # V = \sqrt{\frac{\chi^2}{n\,(\min(r, c) - 1)}}.
 # $$
 #
-# It would be 0 if every district had the same mix, and 1 if a resident's district told you their work.
-# Ours is {glue:text}`clicks.v`, a modest association. Office workers are the largest group everywhere.
+# It would be 0 if every district had the same mix, and 1 if a resident's district told you their
+# work. Ours is {glue:text}`clicks.v`, a modest association. Office workers are the largest group
+# everywhere.
+# :::
 #
-# ### From the table to the choice
+# ### Which district is best?
 #
-# The retailer cares about one row. We give each district's share of trades workers a Beta posterior,
-# and `prob_best` finds the probability that each share is the highest.
+# The residuals compare each district with the average, and the retailer needs to know whether East
+# beats its nearest rival. For that we return to the one row that matters. Each district's share of
+# trades workers is a rate, so it has a Beta posterior. `prob_best` finds the probability that each
+# share is the highest of the four.
 
 # %%
 trades = {
@@ -593,137 +661,41 @@ trades = {
 best = ab.prob_best(trades)
 best
 
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-clicks-trades", "caption": "East very probably has the highest share of trades workers. Its posterior overlaps mainly with South's."}, "image": {"alt": "Four posterior curves for the share of trades workers, peaking from left to right at about 13 per cent for West, 20 for North, 25 for South and 33 for East. East's curve is drawn in a heavier line and overlaps mainly with South's."}}
+fig, ax = plt.subplots(figsize=(6.4, 3))
+for name, counts in trades.items():
+    share = ab.Beta(1 + counts.successes, 1 + counts.failures)
+    leader = name == "East"
+    colour = ab.plot.BAYES if leader else ab.plot.CONTROL
+    ab.plot.density(
+        share, span=(0.03, 0.5), ax=ax, color=colour, linewidth=1.2 + leader
+    )
+    peak = stats.beta.pdf(counts.rate, share.a, share.b)
+    ax.text(counts.rate, peak + 0.4, name, color=colour, ha="center")
+ax.set(ylim=(0, 16.5), xlabel="share of trades workers, given the data (%)")
+ax.xaxis.set_major_formatter(lambda x, _: f"{100 * x:.0f}")
+plt.show()
+
 # %% tags=["remove-cell"]
 assert sorted(trades, key=lambda name: -best[name])[:2] == ["East", "South"]
 assert min(trades, key=lambda name: best.expected_loss[name]) == "East"
+bigger = ab.chi2_test(10 * survey)
+assert np.isclose(bigger.statistic, 10 * districts.statistic)
+assert np.isclose(bigger.cramers_v, districts.cramers_v)
 quote(
     "clicks",
-    east=f"{best['East']:.2f}",
+    east=f"{best['East']:.0%}",
     east_loss=f"{100 * best.expected_loss['East']:.1f}",
-    south_loss=f"{100 * best.expected_loss['South']:.1f}",
 )
 
 # %% [markdown]
-# East has the highest share with probability {glue:text}`clicks.east`. The
-# {ref}`expected loss <t-test>` is how far a district's share falls short of the best one, averaged
-# over the posterior. It is {glue:text}`clicks.east_loss` percentage points for East and
-# {glue:text}`clicks.south_loss` for South.
+# East has the highest share with probability {glue:text}`clicks.east`, and most of the remaining
+# doubt comes from South ({numref}`fig-clicks-trades`). If South is in fact ahead, it is probably not
+# by much. So the {ref}`expected loss <t-test>` of choosing East is only
+# {glue:text}`clicks.east_loss` of a percentage point in the share of trades workers.
 #
-# **Decision.** If rents are similar, open in East. South is the only serious rival, and a further survey
-# would be unlikely to change the choice.
-#
-# ## Small tables and sparse ones
-#
-# ### Two rows, two columns
-#
-# A glassware seller drops parcels to test its packaging. With the present box, A, 39 of 42 vases survive.
-# With a cheaper box, B, 52 of 71 do. The saving would cover five more breakages per hundred drops.
-# (In the source, these counts are tumours in two groups of rats.)
-
-# %%
-box_a, box_b = ab.Counts(39, 42), ab.Counts(52, 71)
-as_table = ab.chi2_test({"A": box_a, "B": box_b})
-boxes = ab.proportion_test(box_b, box_a)
-print(f"table: χ² = {as_table.statistic:.2f}, p = {as_table.pvalue:.3f}")
-print(f"rates: z² = {boxes.statistic**2:.2f}, p = {boxes.pvalue:.3f}")
-print(f"P(B saves money) = {1 - boxes.posterior.cdf(-0.05):.2f}")
-
-# %% tags=["remove-cell"]
-assert np.allclose([as_table.statistic, boxes.statistic**2], 6.477664689)
-assert np.allclose([as_table.pvalue, boxes.pvalue], 0.01092384156)
-assert as_table.expected.min() > 5
-assert np.allclose(np.abs(as_table.residuals), abs(boxes.statistic))
-yates = stats.chi2_contingency(as_table.observed).pvalue
-fisher = stats.fisher_exact(as_table.observed).pvalue
-assert max(yates, fisher) < 0.05
-assert boxes.posterior.cdf(-0.05) > 0.95
-assert boxes.posterior.mean < -0.05
-quote(
-    "clicks",
-    box_pays=f"{1 - boxes.posterior.cdf(-0.05):.2f}",
-    box_gap=f"{-100 * boxes.effect:.0f}",
-    box_range=f"{-100 * boxes.ci[1]:.0f} to {-100 * boxes.ci[0]:.0f}",
-    smallest=f"{as_table.expected.min():.1f}",
-    yates=f"{yates:.3f}",
-    fisher=f"{fisher:.3f}",
-)
-
-# %% [markdown]
-# On a 2 × 2 table the χ² test and the score test {ref}`are the same <chi2-test>`, and
-# `proportion_test` tells you more: B's survival rate is lower by {glue:text}`clicks.box_gap`
-# points, with a 95% confidence interval of {glue:text}`clicks.box_range`.
-#
-# One cell holds only three broken vases, but the usual rule of at least 5 per cell concerns *expected*
-# counts, and the smallest is {glue:text}`clicks.smallest`. SciPy's continuity-corrected χ² test
-# (p = {glue:text}`clicks.yates`) and its Fisher test (p = {glue:text}`clicks.fisher`) lead to the same
-# conclusion.
-#
-# **Decision.** Keep the present box. The cheaper one pays only if it trails by less than five points,
-# and the posterior probability of that is {glue:text}`clicks.box_pays`.
-#
-# ### When expected counts are tiny
-#
-# A table is **sparse** when some of its expected counts are very small. Here is one of our own, with the
-# outcome of 512 customers' payments by device. Should an engineer drop everything to mend the TV app?
-
-# %%
-payments = pd.DataFrame(
-    [[290, 8, 2], [192, 7, 1], [11, 0, 1]],
-    index=["phone", "laptop", "TV"],
-    columns=["paid", "declined", "crashed"],
-)
-rough = ab.chi2_test(payments, method="asymptotic")
-print(f"from the χ² curve: p = {rough.pvalue:.3f}")
-
-# %% [markdown]
-# The χ² curve finds a significant difference between devices. Left to its default, the package declines
-# to use that curve, and says why.
-
-# %%
-sparse = ab.chi2_test(payments)
-sparse
-
-# %% tags=["remove-cell"]
-assert rough.pvalue < 0.05 < sparse.pvalue
-assert "Monte Carlo" in sparse.method
-terms = (sparse.observed - sparse.expected) ** 2 / sparse.expected
-any_tv_crash = stats.hypergeom.sf(0, 512, 4, 12)
-assert terms[2, 2] > 0.8 * sparse.statistic
-assert any_tv_crash > 0.05
-tv, informed = (
-    ab.proportion_test(ab.Counts(1, 12), prior=prior).posterior.interval()
-    for prior in (None, ab.Beta(1, 99))
-)
-assert informed[0] < 3 / 500 < tv[0]
-quote(
-    "clicks",
-    tv_expected=f"{sparse.expected[2, 2]:.2f}",
-    tv_term=f"{terms[2, 2]:.1f}",
-    sparse_chi2=f"{sparse.statistic:.1f}",
-    sparse_p=f"{sparse.pvalue:.3f}",
-    sparse_error=f"{np.sqrt(sparse.pvalue * (1 - sparse.pvalue) / 19_999):.3f}",
-    any_tv_crash=f"{any_tv_crash:.0%}",
-    tv_informed="{:.1%} to {:.1%}".format(*informed),
-    tv_range="{:.0%} to {:.0%}".format(*tv),
-)
-
-# %% [markdown]
-# We expected {glue:text}`clicks.tv_expected` crashes on TV, so that single crash supplies
-# {glue:text}`clicks.tv_term` of the total χ² of {glue:text}`clicks.sparse_chi2`. The smooth curve treats
-# this as rare. Yet if four crashes fall at random among these customers, at least one lands on a TV
-# {glue:text}`clicks.any_tv_crash` of the time.
-#
-# The default is a **Monte Carlo test**. In effect it shuffles the outcomes among the customers many times,
-# and counts how often χ² is at least as large as ours. That gives p = {glue:text}`clicks.sparse_p`, with
-# a Monte Carlo standard error of {glue:text}`clicks.sparse_error`. The seed is fixed, so the answer is
-# repeatable.
-#
-# With only twelve customers, the posterior leans heavily on the prior. The 95% credible interval for the
-# TV app's crash rate is {glue:text}`clicks.tv_range` under a uniform prior, which thinks frequent crashes
-# quite normal. Under $\mathrm{Beta}(1, 99)$, which expects about 1%, it is {glue:text}`clicks.tv_informed`.
-#
-# **Decision.** Read the report of that one crash and keep counting. The table is too thin to justify an
-# emergency, or to clear the app.
+# **Decision.** If rents are similar, open in East. A further survey would be unlikely to change the
+# choice.
 #
 # ## Summary
 #
@@ -731,19 +703,42 @@ quote(
 #   beside the p-value.
 # - Check the arms' sizes before their rates. Lost users can create a whole effect, and the test, the
 #   linear model and the posterior will all believe it.
-# - A t-test on zeros and ones matches the score test when counts are large. Welch's version fails with
-#   few clicks and unequal arms.
-# - In a table, χ² asks whether there is a pattern, adjusted residuals say where, and Cramér's V says how
-#   strong it is. Base the decision on the rates that matter to the business.
-# - When an expected count is under 5, use an exact or Monte Carlo p-value, as `chi2_test` does by default.
+# - A t-test on zeros and ones matches the score test when counts are large. Welch's version fails
+#   with few clicks and unequal arms.
+# - In a table, χ² asks whether there is a pattern, and adjusted residuals say where. Base the
+#   decision on the rates that matter to the business.
+# - The χ² curve needs expected counts of about 5 or more. Below that, `chi2_test` changes to an
+#   exact or simulated p-value.
 #
-# The next chapter compares {ref}`many variants <many-variants>` at once, and
+# The next chapter takes up choosing among {ref}`many variants <many-variants>`, and
 # {ref}`Which test? <which-test>` helps you match a question to a method.
 #
 # ## Exercises
 #
-# **Exercise 1.** A city gives a grant to delivery firms whose fleets are more than 15% electric. One firm
-# owns 73 vans, of which 13 are electric. Test its share against 15%, one-sided. Should it get the grant?
+# **Exercise 1.** Suppose that the supplier's recommender really has a click rate of 51%. How often
+# would the shop's one-sided test be significant with 1,000 users, with 10,000 and with 16,000? This
+# probability is the test's {ref}`power <planning>`.
+
+# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
+power = {}
+for size in (1_000, 10_000, 16_000):
+    most_that_fails = stats.binom.ppf(0.95, size, 0.5)
+    power[size] = stats.binom.sf(most_that_fails, size, 0.51)
+print("\n".join(f"{size:>6,} users: {power[size]:.0%}" for size in power))
+assert power[1_000] < 1 / 6
+assert 0.6 < power[10_000] < 2 / 3
+assert 0.8 < power[16_000] < 0.82
+
+# %% [markdown]
+# :::{dropdown} What it shows
+# The small trial would miss the real lead more than five times in six, so its failure told us little.
+# Even the large one would miss it more than a third of the time. For the customary power of 80%, the
+# shop needs about 16,000 users.
+# :::
+#
+# **Exercise 2.** A city gives a grant to delivery firms whose fleets are more than 15% electric. One
+# firm owns 73 vans, of which 13 are electric. Test its share against the threshold, one-sided. Should
+# it get the grant?
 
 # %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
 vans = ab.Counts(13, 73)
@@ -758,14 +753,20 @@ assert np.allclose([fleet.statistic, fleet.pvalue], [0.67195059, 0.29592864])
 
 # %% [markdown]
 # :::{dropdown} What it shows
-# The test is far from significant, and the firm should get the grant. The 73 vans are the whole fleet, so
-# its share is known exactly and is above 15%. A test or a posterior would be of use only if these vans
-# were a random sample from a much larger fleet. In that case they would leave the question open.
+# The test is far from significant, and the firm should get the grant. These vans are the whole fleet,
+# so its share is known exactly and is above the threshold. A test or a posterior would be of use only
+# if they were a random sample from a much larger fleet. In that case they would leave the question
+# open.
 # :::
 #
-# **Exercise 2.** A streaming service polls its subscribers about a proposed home page. It is liked by 46%
-# of 247 monthly subscribers and 49% of 185 annual ones. Recover the nearest whole counts and compare the
-# groups. Does the poll justify a separate page for each? Does it show that they feel the same?
+# **Exercise 3.** A streaming service polls its subscribers about a proposed home page. Recover the
+# nearest whole counts from its report, and compare the groups. Does the poll justify a separate page
+# for each? Does it show that they feel the same?
+#
+# | Subscribers | Asked | Like the page |
+# |:--|--:|--:|
+# | Monthly | 247 | 46% |
+# | Annual | 185 | 49% |
 
 # %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
 monthly = ab.Counts(round(0.46 * 247), 247)
@@ -782,35 +783,19 @@ assert high > 10
 
 # %% [markdown]
 # :::{dropdown} What it shows
-# Neither. The counts are reconstructed from rounded shares, and their gap is well within sampling noise,
-# so the poll gives no reason to build two pages. But the confidence interval includes a gap of five points
-# one way and ten the other. If gaps of that size would change your plans, you need a larger poll.
+# Neither. The counts are reconstructed from rounded shares, and their gap is well within sampling
+# noise, so the poll gives no reason to build two pages. But the confidence interval includes a gap of
+# five points one way and ten the other. If gaps of that size would change your plans, you need a
+# larger poll.
 # :::
 #
-# **Exercise 3.** Suppose that the supplier's recommender really has a click rate of 51%. How often
-# would the shop's one-sided test be significant with 1,000 users, with 10,000 and with 16,000? This
-# probability is the test's {ref}`power <planning>`.
-
-# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
-power = {}
-for size in (1_000, 10_000, 16_000):
-    most_that_fails = stats.binom.ppf(0.95, size, 0.5)
-    power[size] = stats.binom.sf(most_that_fails, size, 0.51)
-print("\n".join(f"{size:>6,} users: {power[size]:.0%}" for size in power))
-assert power[1_000] < 1 / 6
-assert 0.6 < power[10_000] < 2 / 3
-assert 0.8 < power[16_000] < 0.82
-
-# %% [markdown]
-# :::{dropdown} What it shows
-# The small trial would miss the real lead more than five times in six, so its failure told us little. Even
-# 10,000 users would miss it more than a third of the time. For the customary power of 80%, the shop needs
-# about 16,000.
-# :::
+# **Exercise 4.** Which of these experiments have a sample ratio mismatch? Guess first, then compute.
 #
-# **Exercise 4.** Check three experiments for a sample ratio mismatch. Two were planned as even splits, and
-# have 1,050 against 1,000 users and 502,500 against 497,500. The third was planned as 90% to 10%, and has
-# 90,400 against 9,600. Guess first, then compute.
+# | Planned split | Users in A | Users in B |
+# |:--|--:|--:|
+# | Even | 1,050 | 1,000 |
+# | Even | 502,500 | 497,500 |
+# | 90% to 10% | 90,400 | 9,600 |
 
 # %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
 checks = [
@@ -823,30 +808,96 @@ assert [c.mismatch for c in checks] == [False, True, True]
 
 # %% [markdown]
 # :::{dropdown} What it shows
-# The first has the same ratio as the recommender experiment, and passes, because small samples often split
-# that unevenly. The other two are within half a percentage point of their plans, and both fail. No fixed
-# tolerance on the shares can stand in for the test.
+# The first has the same ratio as the recommender experiment, and passes, because small samples often
+# split that unevenly. The other two are within half a percentage point of their plans, and both fail.
+# No fixed tolerance on the shares can stand in for the test.
 # :::
 #
-# **Exercise 5.** Imagine a survey of the districts ten times as large, with exactly the same proportions.
-# What happens to χ², to the largest adjusted residual and to Cramér's V?
+# **Exercise 5.** A glassware seller drops parcels to test a cheaper box. The saving would cover five
+# more breakages per hundred drops. Test this 2 × 2 table with `chi2_test` and with
+# `proportion_test`. Is the count of 3 too small for them? Should the seller switch? (In the article,
+# these counts come from a study of tumours in rats.)
+#
+# | Box | Vase survived | Vase broke |
+# |:--|--:|--:|
+# | A, present | 39 | 3 |
+# | B, cheaper | 52 | 19 |
 
 # %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
-bigger = ab.chi2_test(10 * survey)
-print(
-    "\n".join(
-        f"χ² = {test.statistic:5.1f}, V = {test.cramers_v:.3f}, "
-        f"largest residual {np.abs(test.residuals).max():.1f}"
-        for test in (districts, bigger)
-    )
-)
-assert np.isclose(bigger.statistic, 10 * districts.statistic)
-assert np.allclose(bigger.residuals, 10**0.5 * districts.residuals)
-assert np.isclose(bigger.cramers_v, districts.cramers_v)
+box_a, box_b = ab.Counts(39, 42), ab.Counts(52, 71)
+as_table = ab.chi2_test({"A": box_a, "B": box_b})
+boxes = ab.proportion_test(box_b, box_a)
+low, high = 100 * np.array(boxes.ci)
+yates = stats.chi2_contingency(as_table.observed).pvalue
+fisher = stats.fisher_exact(as_table.observed).pvalue
+print(f"table: χ² = {as_table.statistic:.2f}, p = {as_table.pvalue:.3f}")
+print(f"rates: z² = {boxes.statistic**2:.2f}, p = {boxes.pvalue:.3f}")
+print(f"smallest expected count: {as_table.expected.min():.1f}")
+print(f"SciPy: corrected χ² p = {yates:.3f}, Fisher p = {fisher:.3f}")
+print(f"B − A: {low:.0f} to {high:.0f} points (95% confidence)")
+print(f"P(B saves money) = {1 - boxes.posterior.cdf(-0.05):.2f}")
+assert np.allclose([as_table.statistic, boxes.statistic**2], 6.477664689)
+assert np.allclose([as_table.pvalue, boxes.pvalue], 0.01092384156)
+assert as_table.expected.min() > 5
+assert max(yates, fisher) < 0.05
+assert boxes.posterior.cdf(-0.05) > 0.95
 
 # %% [markdown]
 # :::{dropdown} What it shows
-# χ² grows tenfold and every residual by $\sqrt{10}$, while V stays the same. The first two measure the
-# evidence for a pattern, and V measures its size. With enough data even a trivial pattern is significant,
-# so look at V and at the rates themselves before you act.
+# On a 2 × 2 table the two tests {ref}`are the same <chi2-test>`, and `proportion_test` adds the
+# direction and size of the gap. The usual rule of at least 5 per cell concerns *expected* counts, and
+# this table meets it. The more cautious tests in SciPy reach the same verdict.
+#
+# Keep the present box. The cheaper one pays only if its survival rate trails by less than five
+# points, and the posterior makes that very unlikely.
+# :::
+#
+# **Exercise 6.** A table is **sparse** when some of its expected counts are very small. This one, of
+# our own making, shows how customers' payments ended on three devices. Run `chi2_test` with
+# `method="asymptotic"`, which uses the χ² curve, and then with its default. Which cell drives the
+# statistic? Should an engineer drop everything to mend the TV app?
+#
+# | Device | Paid | Declined | Crashed |
+# |:--|--:|--:|--:|
+# | Phone | 290 | 8 | 2 |
+# | Laptop | 192 | 7 | 1 |
+# | TV | 11 | 0 | 1 |
+
+# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
+payments = [[290, 8, 2], [192, 7, 1], [11, 0, 1]]
+rough = ab.chi2_test(payments, method="asymptotic")
+sparse = ab.chi2_test(payments)
+terms = (sparse.observed - sparse.expected) ** 2 / sparse.expected
+any_tv_crash = stats.hypergeom.sf(0, 512, 4, 12)
+print(f"χ² curve: p = {rough.pvalue:.3f}, default: p = {sparse.pvalue:.3f}")
+print(f"TV crashes: {sparse.expected[2, 2]:.2f} expected,", end=" ")
+print(f"supplying {terms[2, 2]:.1f} of χ² = {sparse.statistic:.1f}")
+print(f"chance of any TV crash among 4 at random: {any_tv_crash:.0%}")
+lows = []
+for prior in [ab.Beta(1, 1), ab.Beta(1, 99)]:
+    tv = ab.proportion_test(ab.Counts(1, 12), prior=prior).posterior
+    low, high = tv.interval()
+    print(f"TV crash rate under {prior}: {low:.1%} to {high:.1%}")
+    lows.append(low)
+assert rough.pvalue < 0.05 < sparse.pvalue / 2
+assert "Monte Carlo" in sparse.method
+assert terms[2, 2] > 0.8 * sparse.statistic
+assert any_tv_crash > 0.05
+assert lows[1] < 3 / 500 < lows[0]
+
+# %% [markdown]
+# :::{dropdown} What it shows
+# A single crash supplies most of χ², because it is divided by a tiny expected count. The smooth curve
+# takes this for a rare event. Yet if four crashes fall at random among these customers, it is not so
+# rare for one to land on a TV.
+#
+# When an expected count is under 5, `chi2_test` leaves the curve aside. Here it runs a **Monte Carlo
+# test**: in effect it shuffles the outcomes among the customers many times, and counts how often χ²
+# is at least as large as ours. That p-value is far from significant, even allowing for its Monte
+# Carlo error.
+#
+# With only twelve TV customers, the 95% credible interval leans heavily on the prior. It lies above
+# the other devices' crash rate under the uniform prior, and covers that rate under one that expects
+# crashes to be rare. Read the report of that one crash and keep counting. The table is too thin to
+# justify an emergency, or to clear the app.
 # :::
