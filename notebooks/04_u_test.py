@@ -12,18 +12,14 @@
 #
 # A puzzle game has a new tutorial. You gave the old one (A) to 1,000 new players and the new one
 # (B) to 1,000 more, and timed each first session. Most players leave within minutes and a few stay
-# for hours, so a handful of them can move the mean. The designers ask something else: does a
-# player with the new tutorial *tend* to stay longer?
+# for hours, so a handful of them can move the mean. The designers care about ordinary players, and
+# ask: does a player with the new tutorial *tend* to stay longer?
 #
-# Pick one player at random from each arm, and let $\theta$ be the probability that the one from B
-# stays longer, with a tie counted as half a win:
-#
-# $$
-# \theta = P(B > A) + \tfrac12 P(B = A).
-# $$
-#
-# If neither tutorial has the edge, $\theta = \tfrac12$. We will estimate $\theta$, test it with the
-# **Mann–Whitney U test**, and look for a posterior that matches the test.
+# The **Mann–Whitney U test** answers by counting how often a player from B outlasts one from A. We
+# will build that test, and then look for its twin: a posterior whose tail matches the p-value, as
+# we found for {ref}`means <t-test>` and {ref}`rates <chi2-test>`. This time the search takes some
+# work. The obvious posterior wastes data, and seeing why will lead us to one that fits, the
+# Bayesian bootstrap.
 
 # %%
 import matplotlib.pyplot as plt
@@ -38,8 +34,7 @@ rng = np.random.default_rng(4)
 
 # %% [markdown]
 # The data are simulated. We take the normal draws from andrew_brdk's article (see the
-# {ref}`sources <sources>`), which need NumPy's older generator, and turn them into minutes. That
-# keeps their order, and order is all that the U test uses.
+# {ref}`sources <sources>`), which need NumPy's older generator, and turn them into minutes.
 
 # %%
 legacy = np.random.RandomState(34)
@@ -75,18 +70,25 @@ assert min(a.max(), b.max()) > 120
 quote("utest", true=f"{true_theta:.3f}")
 
 # %% [markdown]
-# The arms in {numref}`fig-utest-data` are hard to tell apart. Because we made the data, we know
-# that $\theta$ is {glue:text}`utest.true`.
-#
-# ## Pairs, ranks and ties
-#
-# Start with an illustrative pilot, small enough to do by hand. Compare every player in B with
-# every player in A, and give the pair a score $h_{ij}$ of 1 if B's player stayed longer, ½ for a
-# tie and 0 otherwise. The total score is the statistic $U$, and the mean score estimates $\theta$:
+# The arms in {numref}`fig-utest-data` are hard to tell apart, so we need to say exactly what "tends
+# to stay longer" means. Pick one player at random from each arm, and let $\theta$ be the
+# probability that the one from B stays longer, with a tie counted as half a win:
 #
 # $$
-# U = \sum_{i=1}^{n_B} \sum_{j=1}^{n_A} h_{ij},
-# \qquad \hat\theta = \frac{U}{n_A n_B}.
+# \theta = P(B > A) + \tfrac12 P(B = A).
+# $$
+#
+# If neither tutorial has the edge, $\theta = \tfrac12$. Because we made the data, we know that our
+# $\theta$ is {glue:text}`utest.true`. The designers would have to estimate it.
+#
+# ## How often does B win?
+#
+# Start with an illustrative pilot, small enough to do by hand. Compare every player in B with
+# every player in A. Score each pair 1 if B's player stayed longer, ½ for a tie and 0 otherwise.
+# The total score is the statistic $U$, and the average score is our estimate of $\theta$:
+#
+# $$
+# \hat\theta = \frac{U}{n_A n_B}.
 # $$
 
 
@@ -101,7 +103,7 @@ pilot_b = np.array([5, 8, 8, 15, 21, 40])
 pilot = pair_scores(pilot_b, pilot_a)
 print(f"U = {pilot.sum():g} of {pilot.size}, estimate {pilot.mean():.3f}")
 
-# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-utest-pairs", "caption": "Every pair in the illustrative pilot. U is the sum of the grid, and the estimate of \u03b8 is its mean. The row and column means, called placements, will tell us how uncertain that estimate is."}, "image": {"alt": "A grid of six rows for B and five columns for A. Most cells hold a 1, four tied cells hold a half, and five cells at the top right hold a 0. Row means are on the right and column means below."}}
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-utest-pairs", "caption": "Every pair in the illustrative pilot. U is the sum of the grid, and the estimate of \u03b8 is its mean. The row and column means will later tell us how uncertain that estimate is."}, "image": {"alt": "A grid of six rows for B and five columns for A. Most cells hold a 1, four tied cells hold a half, and five cells at the top right hold a 0. Row means are on the right and column means below."}}
 fig, ax = plt.subplots(figsize=(6.4, 3.6))
 shades = plt.matplotlib.colors.LinearSegmentedColormap.from_list(
     "wins", ["#F0F0F0", ab.plot.TREATMENT]
@@ -133,16 +135,20 @@ for frame in (ax, right, below):
 plt.show()
 
 # %% [markdown]
-# The 40-minute player in {numref}`fig-utest-pairs` wins five pairs, and would win the same five
-# with 400 minutes. This is why an outlier cannot move $U$ far.
+# {numref}`fig-utest-pairs` lays the scores out as a grid, which we will use throughout the chapter.
+# The player in its last row wins every pair, and would win no more by staying for a week. Only the
+# order of the values counts, so an outlier cannot move $U$ far.
 #
-# There is a shortcut that needs no grid. Pool all $N = n_A + n_B$ values and number them from the
-# smallest up: these numbers are the **ranks**. Tied values share the mean of the ranks they cover,
-# called the **midrank**.
+# ### A shortcut through ranks
 #
-# A player's rank is one plus the number of other players they beat, ties counting half. Within B
-# alone the ranks would add up to $1 + 2 + \dots + n_B$, so whatever B's rank sum $R_B$ has beyond
-# that was won against A:
+# Since only the order counts, we can get $U$ by sorting. Pool all $N = n_A + n_B$ values and number
+# them from the smallest up. These numbers are the **ranks**. Tied values share the mean of the
+# ranks they cover, called the **midrank**: the pilot's 8-minute sessions cover ranks 4 to 7, so
+# each gets their average.
+#
+# Now think of a rank as a tally of wins. It is one plus the number of other players beaten, with
+# ties counting half. If B's players were ranked only among themselves, their ranks would add up to
+# $1 + 2 + \dots + n_B$. Whatever their actual sum $R_B$ has beyond that was won against A:
 #
 # $$
 # U = R_B - \frac{n_B (n_B + 1)}{2}.
@@ -163,29 +169,40 @@ pilot_test = ab.mann_whitney(pilot_b, pilot_a, alternative="greater")
 assert np.isclose(pilot_test.pvalue, np.mean(deals >= pilot.sum()))
 quote(
     "utest",
-    midrank=f"{pilot_ranks[1]:g}",
-    pilot_u=f"{pilot.sum():g}",
     deals=f"{deals.size}",
     as_large=f"{np.sum(deals >= pilot.sum())}",
     pilot_p=f"{pilot_test.pvalue:.3f}",
 )
 
 # %% [markdown]
-# The four 8-minute sessions cover ranks 4 to 7, so each gets {glue:text}`utest.midrank`, and $U$
-# is {glue:text}`utest.pilot_u` again.
+# The ranks give the same $U$ as the grid did. B wins most of the pilot's pairs, but with so few
+# players that could be chance.
 #
-# ## The U test
+# ## Could it be luck?
 #
-# The null hypothesis $H_0$ is that the two arms have *identical distributions*. The labels A and B
-# then mean nothing, and every way of dealing the ranks to the arms is equally likely. The pilot has
-# {glue:text}`utest.deals` deals, and {glue:text}`utest.as_large` of them give B a $U$ at least as
-# large as ours. The exact {ref}`one-sided p-value <p-values>` is their share,
-# {glue:text}`utest.pilot_p`.
+# The U test's null hypothesis $H_0$ is that the two arms have *identical distributions*. The labels
+# A and B then mean nothing, and every way of dealing the ranks to the two arms is equally likely.
+# So we can {ref}`shuffle the labels <p-values>`, and in a small sample we can even list every deal.
 #
-# Large samples have too many deals to count, but $U$ is then close to normal. Its mean is half the
-# pairs, by symmetry. For its variance, note that one rank picked from $1, \dots, N$ has variance
-# $(N^2 - 1)/12$. B holds $n_B$ ranks, and picking them without replacement multiplies the variance
-# of their sum by $n_A / (N - 1)$:
+# The pilot has {glue:text}`utest.deals` deals, and {glue:text}`utest.as_large` of them give B a $U$ at
+# least as large as ours. Their share, {glue:text}`utest.pilot_p`, is the exact one-sided p-value.
+#
+# A large sample has too many deals to list, but its $\hat\theta$ is close to normal under $H_0$,
+# so a centre and a width are all we need. The centre is ½, by symmetry. The width depends only on
+# the sample sizes, because without ties the ranks are always $1, \dots, N$, whatever the data:
+#
+# $$
+# \operatorname{Var}(\hat\theta) = \frac{N + 1}{12\, n_A n_B}.
+# $$
+#
+# With $n$ players in each arm, this is very nearly $1/(6n)$. Keep that variance in mind, because
+# a twin will have to match it.
+#
+# :::{dropdown} Where the variance comes from
+# One rank picked at random from $1, \dots, N$ has variance $(N^2 - 1)/12$. B holds $n_B$ ranks. If
+# they were picked independently, their sum would have $n_B$ times that variance. But no rank can
+# be dealt twice, and sampling without replacement multiplies the variance by $n_A / (N - 1)$.
+# $U$ is that sum minus a constant, so
 #
 # $$
 # \begin{aligned}
@@ -194,10 +211,12 @@ quote(
 # \end{aligned}
 # $$
 #
-# With ties, use the variance of the midranks in place of $(N^2 - 1)/12$; this is the **tie
-# correction**. Dividing by $(n_A n_B)^2$ gives the variance of $\hat\theta$, which with $n$ players
-# in each arm is close to $1/(6n)$. Here is the test on the full experiment, with the direction
-# "B is longer" chosen in advance.
+# Dividing by $(n_A n_B)^2$ gives the variance of $\hat\theta$. With ties, use the variance of the
+# midranks in place of $(N^2 - 1)/12$. This is the **tie correction**, and Exercise 2 shows how much
+# it can matter.
+# :::
+#
+# Here is the test on the full experiment, with the direction "B is longer" chosen in advance.
 
 # %%
 n = 1000
@@ -208,8 +227,8 @@ print(f"estimate {scores.mean():.4f}")
 print(f"z = {z:.3f}, p = {stats.norm.sf(z):.4f}")
 
 # %% [markdown]
-# `ab.mann_whitney` counts the deals for small samples, ties included, and uses the normal curve for
-# large ones.
+# `ab.mann_whitney` does the same in one call. For small samples it counts the deals instead, ties
+# included.
 
 # %%
 result = ab.mann_whitney(b, a, alternative="greater")
@@ -224,25 +243,29 @@ assert result.pvalue + ab.mann_whitney(b, a, alternative="less").pvalue > 1
 quote("utest", effect=f"{result.effect:.4f}", p=f"{result.pvalue:.3f}")
 
 # %% [markdown]
-# The estimate is {glue:text}`utest.effect`, and identical arms would give one this large with
-# probability {glue:text}`utest.p`. We come to the interval and the posterior below.
+# The estimate is {glue:text}`utest.effect`, and identical arms would give one at least this large
+# with probability {glue:text}`utest.p`. The output also has a posterior, which we will build
+# shortly.
 #
-# Two details matter if you compare programs. Some report A's $U$, which is $n_A n_B$ minus ours,
-# and then the same p-value is its *lower* tail. And `abnotes`, like SciPy, makes a
-# {ref}`continuity correction <chi2-test>` of half a step. Both one-sided p-values then include the
-# observed $U$, so they add up to slightly more than 1.
+# :::{dropdown} If another program gives different numbers
+# Some programs report A's $U$, which is $n_A n_B$ minus ours, and then the same p-value is its
+# *lower* tail. Also, `abnotes` and SciPy make a {ref}`continuity correction <chi2-test>` of half a
+# step. Both one-sided p-values then include the observed $U$, so they add up to slightly more
+# than 1.
+# :::
 #
-# ## The linear model: regression on ranks
+# ### The same test as a linear model
 #
-# Replace each session by its rank, and fit a line against $x$, which is 1 in B and 0 in A:
+# If B wins more pairs, its players have the higher ranks on average. That is a difference between
+# two means, so we can fit it with a line, as in the earlier chapters. The outcome is now the rank,
+# and $x$ is 1 in B and 0 in A:
 #
 # $$
 # \text{rank} = \beta_0 + \beta_1 x + \text{noise}.
 # $$
 #
-# The slope is the difference in mean ranks. By the rank-sum formula, B's mean rank lies
-# $n_A(\hat\theta - \tfrac12)$ above the overall mean and A's lies $n_B(\hat\theta - \tfrac12)$
-# below it. So the fitted slope is exactly $N(\hat\theta - \tfrac12)$.
+# The slope is B's mean rank minus A's. Working both out from the rank-sum formula gives exactly
+# $N(\hat\theta - \tfrac12)$, so we can turn the slope back into an estimate of $\theta$.
 
 # %%
 ranks = stats.rankdata(np.concatenate([b, a]))
@@ -252,27 +275,29 @@ print(f"slope {slope.effect:.1f} ranks, p = {slope.pvalue:.4f}")
 print(f"1/2 + slope/N = {0.5 + slope.effect / (2 * n):.4f}")
 
 # %% [markdown]
-# The estimate is the same, and the p-value is approximately the same. The regression measures the
-# spread of the ranks within the arms and uses a t curve, while the U test pools the ranks and uses
-# a normal curve.
+# The estimate is the same, and so is the p-value to the digits shown. That second match is only
+# approximate, since the regression estimates the noise from its residuals and uses a t curve. We
+# now have two of our three views, and the rest of the search is for the posterior.
 #
-# ## Two first attempts at a posterior
+# ## Which probability do we want?
 #
-# Two probabilities are now in play, and both get called "the probability that B beats A". One is
-# $\theta$, which compares two *players*. The other is $P(\theta > \tfrac12 \mid \text{data})$, which
-# says how sure we are that B has the edge. If the edge is real, however small, more data drive the
-# second towards 1 and leave the first where it is. Only the second could be a twin of $1 - p$.
+# Two different numbers get called "the probability that B beats A", and we must keep them apart.
 #
-# ### Predict the next player
+# - $\theta$ compares two *players*. It is the size of the effect.
+# - $P(\theta > \tfrac12 \mid \text{data})$ compares two *tutorials*. It says how sure we are that B
+#   has the edge.
 #
-# One route to $\theta$ is to model the sessions. Suppose that log minutes are normal in each arm,
-# with the priors of {ref}`the t-test chapter <t-test>`: flat on $\mu$, and $1/\sigma$ on the scale.
-# The **posterior predictive distribution** describes the next player, allowing for our doubt about
-# $\mu$ and $\sigma$. Here it is a t distribution with $n - 1$ degrees of freedom, centre $\bar x$
-# and scale $s\sqrt{1 + 1/n}$.
+# If B has a small but real edge, more data drive the second number towards 1, while the first stays
+# a little above ½. It is the second that could match $1 - p$.
 #
-# To find how often B's next player beats A's, we take an even grid of B's quantiles and average
-# the share of A that lies below each.
+# The two are easy to confuse, because a natural Bayesian calculation gives the first. Suppose that
+# log minutes are normal in each arm, with the flat and $1/\sigma$ priors of
+# {ref}`the t-test chapter <t-test>`. The **posterior predictive distribution** describes the next
+# player to arrive. It is a t curve a little wider than the data, since it adds our doubt about
+# $\mu$ and $\sigma$ to the differences between players.
+#
+# How often does B's next player beat A's? We replace B's curve by a grid of equally likely
+# values, find the share of A's curve below each, and average.
 
 
 # %%
@@ -305,17 +330,21 @@ assert abs(slope.pvalue - result.pvalue) < 1e-4
 quote("utest", predicted=f"{predicted:.3f}")
 
 # %% [markdown]
-# The curves in {numref}`fig-utest-predictive` give {glue:text}`utest.predicted`, close to
-# $\hat\theta$. This number is the model's posterior mean of $\theta$, so it estimates the first of
-# our two probabilities. It also relies on our having guessed the shape of the data, which the U
-# test never needed.
+# The curves in {numref}`fig-utest-predictive` give {glue:text}`utest.predicted`, which is close to
+# $\hat\theta$ and nowhere near $1 - p$. We have estimated $\theta$ a second time, and had to guess
+# the shape of the data to do it (Exercise 3 guesses wrong).
 #
-# ### Count wins in separate pairs
+# For a twin we need a whole posterior distribution of $\theta$, preferably with no such guess. The
+# {ref}`mirror argument <t-test>` tells us what it must look like. It should be the test's bell
+# curve moved over to the estimate, with **centre $\hat\theta$ and variance $1/(6n)$**.
 #
-# The article's **sign model** needs no shape. Match the first player in B with the first in A, the
+# ## A first try: count wins in separate pairs
+#
+# Since $\theta$ is a rate of wins, why not treat it like a conversion rate? The article does so,
+# in what we will call the **sign model**. Match the first player in B with the first in A, the
 # second with the second, and so on. No player appears twice, so the $n$ pairs are independent
-# trials that B wins with probability $\theta$. With $k$ wins and a uniform prior, the
-# {ref}`Beta posterior <chi2-test>` is
+# trials. Our data have no ties, so B wins each with probability $\theta$. With $k$ wins and a
+# uniform prior, the {ref}`Beta posterior <chi2-test>` is
 #
 # $$
 # \theta \mid \text{data} \sim \operatorname{Beta}(k + 1,\ n - k + 1).
@@ -330,47 +359,65 @@ print(f"P(θ < 1/2 | data) = {sign_model.cdf(0.5):.4f}")
 # %% tags=["remove-cell"]
 sign_tail, sign_mean = sign_model.cdf(0.5), sign_model.mean()
 assert k == 534
+assert np.unique([a, b]).size == 2 * n
 assert np.isclose(sign_tail, 0.0157806543)
 assert np.isclose(ab.sign_test(b, a).posterior.cdf(0.5), sign_tail)
 assert np.isclose(sign_model.var(), sign_mean * (1 - sign_mean) / (n + 3))
 assert np.isclose(sign_model.var() / null_se**2, 1.5, rtol=0.01)
-quote(
-    "utest",
-    sign_mean=f"{sign_mean:.3f}",
-    sign_sure=f"{1 - sign_tail:.3f}",
-    sign_tail=f"{sign_tail:.3f}",
-)
+quote("utest", sign_tail=f"{sign_tail:.3f}")
 
 # %% [markdown]
-# `ab.sign_test(b, a).posterior` is the same distribution. It puts $\theta$ near
-# {glue:text}`utest.sign_mean`, and the probability that B has the edge at {glue:text}`utest.sign_sure`. Its
-# other tail, {glue:text}`utest.sign_tail` (the article prints 0.015), looks close to the p-value
-# of {glue:text}`utest.p`.
+# The tail, {glue:text}`utest.sign_tail` (the article prints 0.015), looks close to our p-value of
+# {glue:text}`utest.p`. Yet this posterior misses both of our targets.
 #
-# But this posterior is wider than it need be. A Beta with mean $m$ has variance $m(1 - m)$ divided
-# by one more than the sum of its parameters, prior counts included. Here that is
-# $m(1 - m)/(n + 3)$, or about $1/(4n)$, against $1/(6n)$ for $\hat\theta$. The sign model looks
-# only at the diagonal of the grid of pairs, and near $\theta = \tfrac12$ it needs half as many
-# players again for the same precision.
+# Its centre is not $\hat\theta$. The model uses only the diagonal of the grid of pairs, and which
+# pairs fall on the diagonal is an accident of the order of the rows. Shuffle the players and you
+# get another answer (Exercise 1).
 #
-# We cannot mend it by feeding in all million pairs as trials. Pairs that share a player are
-# dependent, and the posterior would be far too narrow.
+# It is also too wide. A rate near ½, measured in $n$ trials, has a variance of about
+# $\tfrac12 \cdot \tfrac12 / n = 1/(4n)$, against the U test's $1/(6n)$. The sign model is a valid
+# posterior for the pairs that it sees, but it needs half as many players again to be as precise.
 #
-# ## The Bayesian bootstrap
+# Could we feed it all million pairs as trials? That would mend the centre, but the posterior would
+# be far too narrow. One player who stays for hours wins a whole row of the grid, and the model
+# would count that one person as a thousand independent pieces of evidence.
 #
-# We need a model in which the *player* is the unit of evidence. Suppose that each arm's population
-# consists of the values we saw, in unknown proportions: weights $w_i$ for B and $v_j$ for A, each
-# set adding up to 1. The weights determine $\theta$:
+# ## The twin: reweight the players
+#
+# We need a model that uses every pair and counts each *player* once. So ask what it is that we do
+# not know. If our sample were a perfect miniature of the population, $\hat\theta$ would be exactly
+# right. But by chance it has too many of some kinds of player and too few of others.
+#
+# Let us say, then, that each arm's population consists of the values we saw, in unknown
+# proportions. Call these weights $w_i$ for B and $v_j$ for A, with each set adding up to 1. A
+# random pair is player $i$ against player $j$ with probability $w_i v_j$. Writing $h_{ij}$ for that
+# pair's score, $\theta$ is a weighted average of the grid:
 #
 # $$
 # \theta = \sum_{i,j} w_i \, v_j \, h_{ij}.
 # $$
 #
-# The **Dirichlet distribution** extends the Beta from two shares to many, and it updates in the
-# same way, by adding counts. Let the prior counts shrink to zero, add one for each player, and each
-# arm's weights have the posterior $\operatorname{Dirichlet}(1, \dots, 1)$. This is the **Bayesian
-# bootstrap**. Each draw of the weights is one plausible pair of populations, and gives one draw
-# of $\theta$.
+# Equal weights give back $\hat\theta$. To get a feel for other weights, go back to the pilot. What
+# if half of B's population were like its shortest session, or like its longest?
+
+# %%
+even = np.full(5, 1 / 5)  # A's weights
+mostly_short = np.array([0.5, 0.1, 0.1, 0.1, 0.1, 0.1])
+mostly_long = np.array([0.1, 0.1, 0.1, 0.1, 0.1, 0.5])
+print(f"half like the shortest: θ = {mostly_short @ pilot @ even:.2f}")
+print(f"half like the longest:  θ = {mostly_long @ pilot @ even:.2f}")
+
+# %% [markdown]
+# Each choice of weights is one possible pair of populations, with its own $\theta$. So a posterior
+# for the weights will give us a posterior for $\theta$.
+#
+# For two shares, buyers and non-buyers, we used a Beta distribution and updated it by adding counts.
+# The **Dirichlet distribution** does the same for any number of shares. We start from prior counts
+# that are vanishingly small, and add one for each player we saw. Each arm's weights then have the
+# posterior $\operatorname{Dirichlet}(1, \dots, 1)$.
+#
+# This is the **Bayesian bootstrap**. To use it, draw weights for both arms, compute $\theta$, and
+# repeat.
 
 
 # %%
@@ -385,36 +432,23 @@ draws = bootstrap(scores, 10_000)
 print(f"mean {draws.mean():.4f}, sd {draws.std():.4f}")
 
 # %% [markdown]
-# The draws centre on $\hat\theta$, and spread less than the sign model does.
+# The draws centre on $\hat\theta$, and spread less than the sign model does. To see why, and to
+# do without the draws, we need formulas for the posterior's centre and width.
 #
-# ### The mean and variance without sampling
+# ### How wide is it?
 #
-# Every weight has mean $1/n_B$ or $1/n_A$, and the arms are independent, so the posterior mean of
-# $\theta$ is exactly $\hat\theta$.
+# The centre is easy. On average all the weights in an arm are equal, and the arms are independent,
+# so the posterior mean is exactly $\hat\theta$.
 #
-# For the variance we need the row and column means of {numref}`fig-utest-pairs`. These are the
-# **placements**: the share of A that one player in B beats, or the share of B that beats one player
-# in A. Let $r_i$ and $c_j$ be the row and column means minus $\hat\theta$, and split each score into four parts,
-# with $e_{ij}$ for whatever is left:
+# For the width, look at the margins of {numref}`fig-utest-pairs`. A row's mean is the share of A
+# that one player in B beats, and is called that player's **placement**. The column means do the
+# same job for A's players. Moving weight onto a row pulls $\theta$ towards that row's placement, as
+# we just saw in the pilot. If all the rows had the same placement, B's weights would hardly matter.
+# The more the placements differ, the less sure we are of $\theta$.
 #
-# $$
-# h_{ij} = \hat\theta + r_i + c_j + e_{ij}.
-# $$
-#
-# Put this into the formula for $\theta$. As each set of weights adds up to 1,
-#
-# $$
-# \begin{aligned}
-# \theta = \hat\theta &+ \sum_i w_i r_i + \sum_j v_j c_j \\
-# &+ \sum_{i,j} w_i v_j e_{ij}.
-# \end{aligned}
-# $$
-#
-# The three sums are uncorrelated, because the arms' weights are independent and $e_{ij}$ averages
-# zero along every row and column. So their variances add. The variance of a Dirichlet-weighted mean
-# of $n$ numbers is the variance of those numbers divided by $n + 1$, a rule that applies once to
-# each single sum and twice to the double one. Writing $V_B$, $V_A$ and $V_e$ for the mean squares
-# of $r$, $c$ and $e$,
+# So $\theta$ behaves much like a mean of placements, and the variance of a mean is the variance of
+# the values over roughly their number. With $V_B$ for the variance of the row means and $V_A$ for
+# that of the column means, the exact result is
 #
 # $$
 # \begin{aligned}
@@ -424,8 +458,39 @@ print(f"mean {draws.mean():.4f}, sd {draws.std():.4f}")
 # \end{aligned}
 # $$
 #
-# Since $\theta$ lies between 0 and 1, we approximate its posterior by the Beta with this mean and
-# variance. In code, $V_e$ is the variance of the scores less $V_B$ and $V_A$.
+# There is one term for each arm, as in Welch's standard error. In the third, $V_e$ is what remains
+# of the scores' variance after taking out $V_B$ and $V_A$. Divided by both sample sizes, it matters
+# only in small samples.
+#
+# :::{dropdown} Deriving the variance
+# Let $r_i$ and $c_j$ be the row and column means minus $\hat\theta$. Split each score into four
+# parts, with $e_{ij}$ for whatever is left:
+#
+# $$
+# h_{ij} = \hat\theta + r_i + c_j + e_{ij}.
+# $$
+#
+# The mean squares of $r$, $c$ and $e$ are $V_B$, $V_A$ and $V_e$. Put the four parts into the
+# formula for $\theta$. As each set of weights adds up to 1,
+#
+# $$
+# \begin{aligned}
+# \theta = \hat\theta &+ \sum_i w_i r_i + \sum_j v_j c_j \\
+# &+ \sum_{i,j} w_i v_j e_{ij}.
+# \end{aligned}
+# $$
+#
+# The three sums are uncorrelated, because the arms' weights are independent and $e_{ij}$ averages
+# zero along every row and column. So their variances add.
+#
+# With $\operatorname{Dirichlet}(1, \dots, 1)$ weights, a weighted mean of $n$ numbers has the
+# variance of those numbers divided by $n + 1$. Apply this rule once to each single sum and twice to
+# the double one, and you have the three terms.
+# :::
+#
+# Since $\theta$ lies between 0 and 1, we approximate its posterior by the Beta distribution with
+# this mean and variance. A Beta's variance is its mean times one minus its mean, over one more than
+# the total of its two parameters, so we solve for that total.
 
 
 # %%
@@ -472,50 +537,29 @@ tail_error = np.sqrt(tail * (1 - tail) / draws.size)
 assert abs(drawn_tail - tail) < 3 * tail_error
 assert np.isclose(posterior.std(), 0.01288225047)
 assert draws.std() < sign_model.std()
-assert pilot_posterior.cdf(0.5) < pilot_test.pvalue / 2
-quote(
-    "utest",
-    tail=f"{tail:.4f}",
-    drawn_tail=f"{drawn_tail:.4f}",
-    tail_error=f"{tail_error:.4f}",
-    pilot_tail=f"{pilot_posterior.cdf(0.5):.3f}",
-    pilot_drawn=f"{np.mean(pilot_draws < 0.5):.3f}",
-)
 
 # %% [markdown]
-# The formula agrees with the draws in {numref}`fig-utest-draws`. The Beta puts
-# {glue:text}`utest.tail` below ½ and the draws put {glue:text}`utest.drawn_tail`, with a Monte
-# Carlo error of {glue:text}`utest.tail_error`. For the pilot, ties and all, the tails are
-# {glue:text}`utest.pilot_tail` and {glue:text}`utest.pilot_drawn`. Both are well below its exact
-# p-value of {glue:text}`utest.pilot_p`: eleven players are too few to stand in for two populations.
-#
-# This Beta is `result.posterior`. The confidence interval, `result.ci`, comes from the same
-# placements, with
-#
-# $$
-# \mathrm{SE}^2 = \frac{V_B}{n_B - 1} + \frac{V_A}{n_A - 1}.
-# $$
-#
-# It is built on the log-odds scale, $\log(\theta / (1 - \theta))$, to keep it between 0 and 1.
-# This $\mathrm{SE}$ is almost the posterior's standard deviation, so in large samples the confidence interval and the
-# credible interval nearly coincide.
+# The formula agrees with the draws in {numref}`fig-utest-draws`. This Beta is the posterior that
+# `ab.mann_whitney` reported, and it is available as `result.posterior`.
 #
 # ### Why it matches the U test
 #
-# When the arms are nearly identical, a player is equally likely to land anywhere among the other
-# arm. Without ties the placements are then uniform between 0 and 1, with variance $1/12$. The
-# $V_e$ term is negligible in large samples, which leaves
+# One target is left, the variance of $1/(6n)$. When the arms are nearly identical, a player is as
+# likely to beat a tenth of the other arm as half of it, or any other share. Without ties, the
+# placements are therefore spread evenly between 0 and 1, and a uniform distribution on that range
+# has variance $1/12$. Putting this in for $V_B$ and $V_A$ gives
 #
 # $$
-# \frac{1}{12n} + \frac{1}{12n} = \frac{1}{6n}.
+# \operatorname{Var}(\theta \mid \text{data})
+# \approx \frac{1}{12n} + \frac{1}{12n} = \frac{1}{6n}.
 # $$
 #
-# That is the variance that the U test gives $\hat\theta$. We have two bells of equal width, one
-# centred on ½ and one on $\hat\theta$, and the {ref}`mirror argument <t-test>` makes their tails
-# equal ({numref}`fig-utest-tails`).
+# The test and the posterior are two bells of equal width, one centred on ½ and one on
+# $\hat\theta$. Their tails are mirror images ({numref}`fig-utest-tails`), and we have our twin.
 
 # %% tags=["hide-input"] mystnb={"figure": {"name": "fig-utest-tails", "caption": "The Bayesian bootstrap mirrors the U test, and their shaded tails nearly coincide in area. The sign model has a different centre and a greater width."}, "image": {"alt": "Three stacked bell curves on one axis. The U test's is centred on one half and shaded beyond the estimate. The bootstrap's is equally wide, centred on the estimate and hatched below one half. The sign model's is wider, a little further right, and hatched below one half."}}
-fig, axes = plt.subplots(3, 1, sharex=True, sharey=True, figsize=(6.4, 5.6))
+fig, axes = plt.subplots(3, 1, sharex=True, sharey=True, figsize=(6.4, 5.9))
+fig.get_layout_engine().set(hspace=0.1)
 span, null = (0.45, 0.59), ab.Normal(0.5, null_se)
 ab.plot.density(null, span=span, ax=axes[0], color=ab.plot.CLASSICAL)
 ab.plot.shade(null, low=result.effect, ax=axes[0], color=ab.plot.CLASSICAL)
@@ -550,10 +594,11 @@ assert np.allclose(
 assert abs(tail - result.pvalue) < 0.0002
 
 # %% [markdown]
-# ## Three views, side by side
+# ## How close are the three views?
 #
-# The table sets each one-sided p-value or posterior tail against the U test's. The estimates of
-# $\theta$ in the first three rows match exactly, and all the tails match only approximately.
+# The table sets each one-sided p-value or posterior tail against the U test's, with the sign model
+# for comparison. The estimates in the first three rows match exactly. The tails all match only
+# approximately, by the gaps shown.
 
 # %% tags=["hide-input"]
 views = [
@@ -571,9 +616,9 @@ table(
 )
 
 # %% [markdown]
-# One data set can flatter a method, so we simulate 2,000 experiments with 1,000 players per arm.
-# The true shift ranges from nothing to about three standard errors. Ranks ignore the scale, so we
-# draw log minutes directly.
+# One data set can flatter a method, so we simulate 2,000 experiments of the same size, with true
+# effects from nothing to about three standard errors. Ranks ignore the scale, so we draw log
+# minutes directly. (`ab.sign_test` supplies the sign model.)
 
 
 # %%
@@ -608,55 +653,79 @@ plt.show()
 
 # %% tags=["remove-cell"]
 sign_gaps, gaps = np.abs(by_sign - by_test), np.abs(by_bootstrap - by_test)
-cautious = np.mean((by_sign <= by_test)[by_test > 0.5])
+bolder = np.mean((by_sign > by_test)[by_test > 0.5])
 assert 0.08 < sign_gaps.mean() < 0.10
 assert gaps.mean() < 0.00015
-assert 0.6 < cautious < 0.8
+assert 0.2 < bolder < 0.4
 assert abs(sign_tail - result.pvalue) < sign_gaps.mean()
 quote(
     "utest",
     sign_gap=f"{sign_gaps.mean():.2f}",
-    sign_worst=f"{sign_gaps.max():.2f}",
     gap=f"{gaps.mean():.4f}",
     worst=f"{gaps.max():.4f}",
-    cautious=f"{cautious:.0%}",
+    bolder=f"{bolder:.0%}",
 )
 
 # %% [markdown]
 # Our example was kind to the sign model. In {numref}`fig-utest-agreement` it misses $1 - p$ by
-# {glue:text}`utest.sign_gap` on average and by {glue:text}`utest.sign_worst` at worst. You might
-# expect its extra width to make it reliably more cautious than the test, but its centre is noisy
-# too. Where B leads, it is the more cautious in only {glue:text}`utest.cautious` of experiments.
+# {glue:text}`utest.sign_gap` on average. Nor does its extra width make it a safely cautious choice,
+# because its centre is noisy too: where B leads, it is *more* confident than the test in
+# {glue:text}`utest.bolder` of experiments.
 #
-# The bootstrap misses by {glue:text}`utest.gap` on average and by {glue:text}`utest.worst` at
-# worst.
+# The bootstrap misses by {glue:text}`utest.gap` on average and by {glue:text}`utest.worst` at worst. In
+# experiments like ours, you can read either number off the other.
 #
-# ## When the spreads differ
+# ## When does the match fail?
 #
-# The U test's variance came from assuming identical distributions. Suppose that the tutorial
-# divides opinion: some players leave sooner and others stay longer, while $\theta$ remains ½. And
-# suppose that a careful rollout gave it to only 100 players, against 900.
+# Each side of the match rests on an assumption. The U test's width assumes identical distributions,
+# and the bootstrap lets the sample stand in for the population. We will break one and then the other.
 #
-# The **Brunner–Munzel test** is made for this. It divides $\hat\theta - \tfrac12$ by the standard
-# error from the placements and uses a t curve, much as Welch's test does for means. We run both
-# tests, two-sided at 5%, with B's standard deviation (in log minutes) half of A's, equal to it and
-# double it. Each case gets 8,000 experiments.
+# ### When the spreads differ
+#
+# Suppose that the new tutorial divides opinion. Some players leave sooner and others stay longer,
+# while $\theta$ remains ½. Suppose too that a careful rollout gave it to only a tenth of the
+# players.
+#
+# The placements tell us what to expect. A player from the widely spread arm tends to beat nearly
+# all of the other arm or nearly none, so $V_B$ is larger than $1/12$. It is also divided by the
+# smaller sample size, so it dominates the variance. The estimate will vary more than the U test
+# allows for.
+#
+# The **Brunner–Munzel test** mends this by taking its standard error from the placements, much as
+# Welch's test takes its own from each arm's variance:
+#
+# $$
+# \mathrm{SE}^2 = \frac{V_B}{n_B - 1} + \frac{V_A}{n_A - 1}.
+# $$
+#
+# This is almost the bootstrap's variance, so the two should agree. The test compares
+# $(\hat\theta - \tfrac12)/\mathrm{SE}$ with a t curve. (The confidence interval from
+# `ab.mann_whitney` is built on this standard error too.)
+#
+# We simulate 8,000 experiments with no edge at each of three spreads, and count how often each
+# method claims one. The tests are two-sided at 5%, and the bootstrap claims an edge when either of
+# its tails is under 2.5%.
 
 
 # %%
 def no_edge(spread):
     a, b = rng.normal(0, 1, 900), rng.normal(0, spread, 100)
-    u = ab.mann_whitney(b, a)
-    return u.effect, u.pvalue, ab.brunner_munzel(b, a).pvalue
+    u, bm = ab.mann_whitney(b, a), ab.brunner_munzel(b, a)
+    below = u.posterior.cdf(0.5)
+    return u.effect, u.pvalue, bm.pvalue, 2 * min(below, 1 - below)
 
 
 runs = {s: np.array([no_edge(s) for _ in range(8000)]) for s in (0.5, 1, 2)}
 alarms = {s: np.mean(run[:, 1:] < 0.05, axis=0) for s, run in runs.items()}
 
 # %% tags=["hide-input"]
+labels = ["Half of A's", "Same as A's", "Double A's"]
 table(
-    ["B's spread over A's", "U test rejects", "Brunner–Munzel rejects"],
-    [[f"{s:g}", f"{u:.1%}", f"{bm:.1%}"] for s, (u, bm) in alarms.items()],
+    ["B's spread", "U test", "Brunner–Munzel", "Bootstrap"],
+    [
+        [label, *(f"{rate:.1%}" for rate in claims)]
+        for label, claims in zip(labels, alarms.values(), strict=True)
+    ],
 )
 
 # %% tags=["hide-input"] mystnb={"figure": {"name": "fig-utest-spread", "caption": "With double the spread in the small arm, the simulated estimates vary more than the U test assumes, and too many land beyond its thresholds."}, "image": {"alt": "A histogram of estimates centred on one half is wider and lower than the bell curve that the U test assumes. Its hatched tails extend well beyond two dashed rejection thresholds."}}
@@ -694,65 +763,27 @@ assert abs(hatched - alarms[2][0]) < 0.001
 assert abs(alarms[2][0] - 0.126) < 3 * error_of(0.126)
 assert abs(alarms[1][0] - 0.05) < 3 * error_of(0.05)
 assert alarms[0.5][0] < 0.02
-assert all(abs(bm - 0.05) < 3 * error_of(0.05) for _, bm in alarms.values())
+for claims in alarms.values():
+    assert np.all(abs(claims[1:] - 0.05) < 3 * error_of(0.05))
 quote(
     "utest",
     u_alarms=f"{alarms[2][0]:.1%}",
     u_error=f"{100 * error_of(alarms[2][0]):.1f}",
-    bm_alarms=f"{alarms[2][1]:.1%}",
 )
 
 # %% [markdown]
-# With double the spread, the U test finds an edge that is not there in {glue:text}`utest.u_alarms`
-# of experiments (Monte Carlo error {glue:text}`utest.u_error` points), against
-# {glue:text}`utest.bm_alarms` for Brunner–Munzel. With half the spread it rejects too seldom, which
-# costs it real effects.
+# With double the spread, the U test claims an edge in {glue:text}`utest.u_alarms` of experiments
+# (Monte Carlo error {glue:text}`utest.u_error` points), and {numref}`fig-utest-spread` shows why. The
+# arms do differ, so its null hypothesis is false, but neither tends to be higher. With half the
+# spread the test is too cautious, and would miss real effects.
 #
-# The placements explain {numref}`fig-utest-spread`. Players from a wide arm tend to beat nearly all
-# of the other arm or nearly none, so $V_B$ exceeds $1/12$. It is also divided by the smaller
-# sample size, so it dominates the variance.
+# Brunner–Munzel and the bootstrap stay near 5% throughout. So if a large sample's U test disagrees
+# with its own posterior, suspect the spreads, and use `ab.brunner_munzel`.
 #
-# The bootstrap reads its variance from the placements, so it should now side with Brunner–Munzel.
-# We check on 1,000 experiments with double the spread and a range of shifts.
-
-
-# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-utest-tracking", "caption": "In simulations of 100 against 900 with double the spread, the Bayesian bootstrap parts from the U test and follows Brunner\u2013Munzel."}, "image": {"alt": "Two plots of the bootstrap's probability against one minus a p-value. Against the U test the dots bend away from the diagonal in an S shape. Against Brunner\u2013Munzel they lie on it."}}
-def compare_unequal(shift):
-    a, b = rng.normal(0, 1, 900), rng.normal(shift, 2, 100)
-    u = ab.mann_whitney(b, a, alternative="greater")
-    bm = ab.brunner_munzel(b, a, alternative="greater")
-    return 1 - u.pvalue, 1 - bm.pvalue, u.posterior.prob_greater
-
-
-wide_u, wide_bm, wide_bayes = np.transpose(
-    [compare_unequal(shift) for shift in rng.uniform(0, 0.6, 1000)]
-)
-fig, (left, right) = plt.subplots(1, 2, sharey=True)
-against_diagonal(left, wide_u, wide_bayes, "Against U", "1 − p, U test")
-against_diagonal(
-    right,
-    wide_bm,
-    wide_bayes,
-    "Against Brunner–Munzel",
-    "1 − p, Brunner–Munzel",
-)
-left.set_ylabel("bootstrap P(θ > ½ | data)")
-plt.show()
-
-# %% tags=["remove-cell"]
-from_u, from_bm = (np.abs(wide_bayes - x).mean() for x in (wide_u, wide_bm))
-assert from_bm < from_u / 10
-quote("utest", from_u=f"{from_u:.3f}", from_bm=f"{from_bm:.3f}")
-
-# %% [markdown]
-# In {numref}`fig-utest-tracking` its mean gap is {glue:text}`utest.from_u` from the U test and
-# {glue:text}`utest.from_bm` from Brunner–Munzel. So if the p-value of a large sample disagrees with
-# its own interval or posterior, suspect the spreads, and use `ab.brunner_munzel`.
+# ### When there is no posterior
 #
-# ## When there is no posterior
-#
-# The bootstrap gives no weight to values it has not seen. That is harmless when the arms overlap
-# well, and it fails when they do not overlap at all, as in this illustrative sample.
+# The bootstrap gives no weight to values it has not seen. That does little harm when the arms
+# overlap well, but look at this illustrative sample, in which they do not overlap at all.
 
 # %%
 separated = ab.mann_whitney([12, 15, 21], [3, 5, 8])
@@ -781,12 +812,12 @@ assert np.allclose(bootstrap(np.full((50, 50), 0.5), 100), 0.5)
 # %% [markdown]
 # Every pair scores ½ whatever the weights, although the next player might well buy. In both cases
 # you need more data, or a model that allows for unseen values. Be wary, too, of the posterior from
-# a small sample that only just overlaps.
+# a very small sample that does overlap (Exercise 4).
 #
-# ## The decision
+# ## Should we ship the tutorial?
 #
-# Back to the tutorial. We check the p-value against Brunner–Munzel, and get a 95% credible interval
-# for $\theta$.
+# Our experiment has large arms that overlap well, so the bootstrap is safe to use. We check the
+# p-value against Brunner–Munzel, and get a 95% credible interval for $\theta$.
 
 # %%
 check = ab.brunner_munzel(b, a, alternative="greater")
@@ -801,39 +832,40 @@ quote(
     "utest",
     sure=f"{result.posterior.prob_greater:.0%}",
     wins=f"{result.effect:.0%}",
-    low=f"{low:.1%}",
-    high=f"{high:.1%}",
+    interval=f"{low:.1%} to {high:.1%}",
 )
 
 # %% [markdown]
-# The tests agree. We are {glue:text}`utest.sure` sure that the new tutorial has the edge, and the
+# The two tests agree, and we are {glue:text}`utest.sure` sure that the new tutorial has the edge. The
 # edge is small: its player outlasts one from A in about {glue:text}`utest.wins` of random pairs,
-# plausibly {glue:text}`utest.low` to {glue:text}`utest.high`. The tutorial is already built, so if
-# longer first sessions are the aim, ship it.
+# plausibly {glue:text}`utest.interval`.
 #
-# Do not report that the tutorial lengthens the sessions of {glue:text}`utest.sure` of players, or
-# even of {glue:text}`utest.wins`. The first number is our certainty. The second compares different
-# people, and we never saw the same player under both tutorials. Nor have we tested the mean: $U$
-# ignores the size of each win, so it can favour the arm with fewer total minutes, or
+# We would tell the designers: **the tutorial is already built, so if longer first sessions are the
+# aim, ship it.**
+#
+# Do not report that it lengthens the sessions of {glue:text}`utest.sure` of players, or even of
+# {glue:text}`utest.wins`. The first number is our certainty. The second compares different people,
+# and we never saw the same player under both tutorials. Nor have we tested the mean: $U$ ignores
+# the size of each win, so it can favour the arm with fewer total minutes, or
 # {ref}`less revenue <skewed-revenue>`.
 #
 # ## Summary
 #
 # - $U$ counts the pairs that B wins, with ties as half, and $U/(n_A n_B)$ estimates $\theta$.
 #   Regression on ranks gives the same estimate and approximately the same p-value.
-# - Posterior predictive distributions also estimate $\theta$. The twin of $1 - p$ is a different
-#   number, $P(\theta > \tfrac12 \mid \text{data})$.
-# - The sign model has variance about $1/(4n)$ against U's $1/(6n)$, and missed $1 - p$ by
-#   {glue:text}`utest.sign_gap` on average. At 1,000 per arm the Bayesian bootstrap missed by
-#   {glue:text}`utest.gap`.
-# - U's p-value assumes identical distributions. When spreads differ, use Brunner–Munzel, which the
-#   bootstrap follows.
-# - Separated or all-tied samples leave the bootstrap with no variance, and us with no posterior.
+# - $\theta$ compares two players, and posterior predictive distributions estimate it too. The twin
+#   of $1 - p$ is a different number, $P(\theta > \tfrac12 \mid \text{data})$.
+# - The sign model uses each player in only one pair. Its variance is about $1/(4n)$ against the U
+#   test's $1/(6n)$, and it missed $1 - p$ by {glue:text}`utest.sign_gap` on average.
+# - The Bayesian bootstrap reweights the players and uses every pair. It has the test's centre and
+#   width, and at 1,000 per arm its average miss was {glue:text}`utest.gap`.
+# - When the spreads differ, use Brunner–Munzel, which the bootstrap follows. Separated or all-tied
+#   samples leave the bootstrap with no variance, and us with no posterior.
 #
 # ## Exercises
 #
-# **Exercise 1.** The players were matched in an arbitrary order. Shuffle B 1,000 times and refit
-# the sign model. How far does $P(\theta < \tfrac12 \mid \text{data})$ move, and what is the average
+# **Exercise 1.** The sign model matched the players in an arbitrary order. Shuffle B 1,000 times
+# and refit it. How far does $P(\theta < \tfrac12 \mid \text{data})$ move, and what is the average
 # share of wins?
 
 # %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
@@ -900,7 +932,8 @@ assert model_move > 10 * u_move
 # :::
 #
 # **Exercise 4.** How closely does the bootstrap match $1 - p$ in smaller experiments? Measure the
-# mean gap at 30, 100 and 300 players per arm.
+# mean gap at 30, 100 and 300 players per arm. Then compare the pilot's posterior tail with its exact
+# p-value.
 
 
 # %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
@@ -916,10 +949,16 @@ for size, mean_gap in means.items():
     print(f"{size:>3} per arm: mean gap {mean_gap:.4f}")
     assert 0.05 < size * mean_gap < 0.2
 
+tiny = ab.mann_whitney(pilot_b, pilot_a, alternative="greater")
+print(f"pilot: tail {tiny.posterior.cdf(0.5):.3f}, p = {tiny.pvalue:.3f}")
+assert tiny.posterior.cdf(0.5) < tiny.pvalue / 2
+
 # %% [markdown]
 # :::{dropdown} What it shows
 # The gap shrinks roughly in proportion to $1/n$. Even at 30 per arm it is typically under one
-# percentage point, which would change only a decision that was already borderline.
+# percentage point, which would change only a decision that was already borderline. In the pilot the
+# posterior's tail is less than half the p-value: eleven players are too few to stand in for two
+# populations.
 # :::
 #
 # **Exercise 5.** Predict the U test's false-positive rate at 100 against 900 with double the
