@@ -12,14 +12,19 @@
 #
 # An online grocer is trying out recipe suggestions, and the questions pile up. Do customers who see
 # them spend more than they used to? More than other customers? Do three versions differ? Each
-# question has a test with its own name. Then come two that none of those tests can answer: can we
-# use what we already knew about each customer, and what should we make of one region where the
-# recipes seem to do harm?
+# question has a test with its own name, and it can seem that each must be learned separately.
 #
-# In {ref}`the last chapter <t-test-as-glm>` the pooled t-test turned out to be a regression. Here we
-# do the same for the other common tests, an approach made popular by Jonas Kristoffer Lindeløv, and
-# add a posterior to each. Once the tests are models, we can extend them to answer the last two
-# questions.
+# In {ref}`the last chapter <t-test-as-glm>` the pooled t-test turned out to be a regression. Writing
+# it that way took three choices:
+#
+# - the **outcome** that we predict;
+# - the **columns** that we predict it from;
+# - the **family**, which says how outcomes scatter around the prediction.
+#
+# In the first half of this chapter we vary those choices, and the other common tests appear one by
+# one, an approach made popular by Jonas Kristoffer Lindeløv. The second half collects the reward. A
+# model can be extended where a named test cannot, so we will add a column to get a sharper
+# estimate, and then add a level to judge a region where the recipes seem to do harm.
 
 # %%
 import matplotlib.pyplot as plt
@@ -53,11 +58,11 @@ before, spend = customers(effect[arm], noise[arm], rng)
 a, b, c = (spend[arm == i] for i in range(3))
 
 # %% [markdown]
-# ## Tests of means
+# ## Tests of means: change the columns
 #
-# A linear model needs an outcome $y$ and some columns. To change the test, we change one or the
-# other. In the pilot, wherever a test has a direction, we use the one-sided "greater", so that its p-value can be
-# set beside a posterior tail.
+# We start in the normal family and build up from the simplest model. Wherever a test in the pilot
+# has a direction, we use the one-sided "greater", so that we can later set its p-value beside a
+# posterior tail.
 #
 # ### One sample, and pairs
 #
@@ -68,21 +73,18 @@ a, b, c = (spend[arm == i] for i in range(3))
 # y = \beta_0 + \text{error}.
 # $$
 #
-# The constant with the least squared error is the mean, so $\hat\beta_0 = \bar y$. The residuals are
-# then the deviations from the mean, so $\sigma$ is estimated by $s$ and the standard error is
-# $s/\sqrt n$. These are the ingredients of the one-sample t-test, and we can check all three routes.
+# This model predicts the same value for everybody, and the value with the least squared error is
+# the mean. So $\hat\beta_0$ is the sample mean, and its standard error is the familiar $s/\sqrt n$.
+# Testing the intercept is the one-sample t-test.
 
 # %%
 up = {"alternative": "greater"}
-t = (b.mean() - 100) / (b.std(ddof=1) / np.sqrt(b.size))
 one_test = ab.t_test(b, null=100, **up)
 one_model = ab.linear_model(b - 100, **up)["intercept"]
-print(f"by hand  p = {stats.t.sf(t, b.size - 1):.4f}")
-print(f"test     p = {one_test.pvalue:.4f}")
-print(f"model    p = {one_model.pvalue:.4f}")
+print(f"test p = {one_test.pvalue:.4f}, model p = {one_model.pvalue:.4f}")
 
 # %% [markdown]
-# They agree. The paired t-test asks whether B's customers spend more than they did before. It is the
+# Do B's customers spend more than they did before? That calls for the paired t-test, which is the
 # same model with each customer's change as the outcome.
 
 # %%
@@ -92,67 +94,89 @@ paired_model = ab.linear_model(change, **up)["intercept"]
 print(f"test p = {paired_test.pvalue:.4f}, model p = {paired_model.pvalue:.4f}")
 
 # %% [markdown]
-# ### Two groups with different spreads
+# Test and model agree both times. A change from one month to the next could be the season's doing,
+# though. To learn what the recipes did, we must compare B with A.
 #
-# A column that is 1 in B and 0 in A gives the pooled test, which assumes one variance for everybody.
-# To drop that assumption, use a **robust standard error**, in which each row's own squared residual
-# stands in for its variance.
+# ### Two groups
 #
-# A fitted mean sits a little too close to its own data, so the version called HC2 scales each squared
-# residual up, here by $n/(n-1)$ for an arm of size $n$. B's mean gives each of its rows a weight of
-# $1/n_B$, so with residuals $e_i$ its estimated variance is
+# Adding a column that is 1 in B and 0 in A gives the pooled t-test, as we saw in the last chapter.
+# That model assumes one variance for everybody, and our arm B is noisier than A. Welch's test allows
+# for this. Can the model?
 #
-# $$
-# \sum_{i \in B} \frac{1}{n_B^2} \cdot \frac{n_B}{n_B - 1}\, e_i^2 = \frac{s_B^2}{n_B}.
-# $$
-#
-# Add the same for A, and we have the square of Welch's standard error.
+# It can, with a **robust standard error**. The ordinary one averages all the squared residuals into
+# a single variance. The robust one lets each row's own squared residual stand for that row's
+# variance, so the noise in B stays with B.
 
 # %%
 y, in_b = spend[arm < 2], arm[arm < 2]
 welch_test = ab.t_test(b, a, **up)
 welch_model = ab.linear_model(y, {"B": in_b}, robust=True, **up)["B"]
 for name, r in [("Welch ", welch_test), ("robust", welch_model)]:
-    se = r.standard_error
-    print(f"{name} SE {se:.4f}, df {r.df:.1f}, p = {r.pvalue:.4f}")
+    print(f"{name} SE {r.standard_error:.4f}, p = {r.pvalue:.4f}")
 
 # %% [markdown]
-# The standard errors are identical. The p-values differ slightly, because Welch's degrees of freedom
-# use the two sample variances and the model's use only the design, here the sizes of the arms.
+# The standard errors are identical. The p-values differ slightly, because the two methods choose
+# their degrees of freedom differently.
+#
+# :::{dropdown} Why the standard errors are identical
+# B's mean gives each of its rows a weight of $1/n_B$, so its variance is the sum of the rows'
+# variances over $n_B^2$. For each row's variance we use its squared residual $e_i^2$.
+#
+# A fitted mean sits a little too close to its own data, which makes the residuals too small. The
+# robust standard error in `abnotes`, known as HC2, scales their squares up, here by
+# $n_B/(n_B - 1)$. The estimated variance of B's mean is then
+#
+# $$
+# \sum_{i \in B} \frac{1}{n_B^2} \cdot \frac{n_B}{n_B - 1}\, e_i^2 = \frac{s_B^2}{n_B}.
+# $$
+#
+# Add the same for A, and we have the square of Welch's standard error. Welch's degrees of freedom
+# use the two sample variances, while the model's use only the sizes of the arms.
+# :::
 #
 # ### Three groups
 #
-# **Analysis of variance** (ANOVA) tests whether several groups share one mean; we put it to work in
-# {ref}`the chapter on many variants <many-variants>`. As a model, it has a dummy variable for
-# each arm except the control:
+# Do the three versions differ at all? **Analysis of variance** (ANOVA) tests whether several groups
+# share one mean. As a model, it needs just one more 0/1 column:
 #
 # $$
 # y = \beta_0 + \beta_1 x_B + \beta_2 x_C + \text{error}.
 # $$
 #
-# The null hypothesis is now $\beta_1 = \beta_2 = 0$. We fit the model with and without those $q = 2$
-# columns, which leaves residual sums of squares $\mathrm{RSS}_1$ and $\mathrm{RSS}_0$. Under $H_0$ each useless column
-# removes about $\sigma^2$ from the sum, and $\mathrm{RSS}_1/\nu$ also estimates $\sigma^2$, where $\nu$ is the number of
-# rows less the three coefficients. So this ratio should be near 1:
+# The null hypothesis is now that $\beta_1$ and $\beta_2$ are both zero, so no single t statistic will
+# do. Instead we fit the model without the two columns and with them, and see how far the residual
+# sum of squares falls, from $\mathrm{RSS}_0$ to $\mathrm{RSS}_1$.
+#
+# It always falls a little, because even a useless column fits some noise. On average such a column
+# removes $\sigma^2$, the variance of the error. The **F statistic** is the fall per column, divided
+# by the full model's estimate $s^2$ of that variance:
 #
 # $$
-# F = \frac{(\mathrm{RSS}_0 - \mathrm{RSS}_1)/q}{\mathrm{RSS}_1/\nu}.
+# F = \frac{(\mathrm{RSS}_0 - \mathrm{RSS}_1)/2}{s^2}.
 # $$
+#
+# If the arms are alike, $F$ should be somewhere near 1. A much larger value is evidence that they
+# differ.
 
 # %%
 three = ab.linear_model(spend, {"B": arm == 1, "C": arm == 2})
-rss0, rss1 = three.null_deviance, three.deviance
+rss0, rss1, s2 = three.null_deviance, three.deviance, three.dispersion
 anova = ab.anova({"A": a, "B": b, "C": c}, equal_var=True)
-print(f"by hand F = {(rss0 - rss1) / 2 / (rss1 / three.df):.3f}")
+print(f"by hand F = {(rss0 - rss1) / 2 / s2:.3f}")
 print(f"model   F = {three.statistic:.3f}, p = {three.pvalue:.4f}")
 print(f"ANOVA   F = {anova.statistic:.3f}, p = {anova.pvalue:.4f}")
 
 # %% [markdown]
-# The model's F test is the classical ANOVA, including its assumption of one variance, which our
-# noisier arm B breaks. {numref}`fig-linear-four` draws the four models so far.
+# Our columns did about as well as useless ones would, so the pilot cannot tell the arms
+# apart. The model's F test is exactly the classical ANOVA, and shares its assumption of one
+# variance, which arm B breaks. {ref}`The chapter on many variants <many-variants>` deals with that.
+#
+# {numref}`fig-linear-four` draws the four models so far. All of them fit means, and they differ only
+# in which means they fit.
 
 # %% tags=["hide-input"] mystnb={"figure": {"name": "fig-linear-four", "caption": "Four tests on the simulated pilot. Each fits means, drawn as bars and written as coefficients below, and asks whether the true means could all lie on the dashed line."}, "image": {"alt": "Four panels of dots. In the first two a single bar marks the mean, a little above a dashed line at zero. In the other two the dashed line is the mean of arm A, and bars mark the means of B and C a little above it."}}
-fig, axes = plt.subplots(2, 2, figsize=(6.4, 5.2))
+fig, axes = plt.subplots(2, 2, figsize=(6.4, 5.4))
+fig.get_layout_engine().set(hspace=0.08, wspace=0.06)
 jitter = np.random.default_rng(0)
 panels = [
     ("One-sample t", "spend − target (€)", {"B": b - 100}),
@@ -175,161 +199,91 @@ for ax, (title, unit, groups) in zip(axes.flat, panels, strict=True):
 plt.show()
 
 # %% [markdown]
-# ## Tests of counts
+# ## Tests of counts: change the family
 #
 # The grocer also sent the three versions by email, to 400 people each, and counted who ordered.
-# These counts are illustrative.
-#
+# Here are the illustrative counts, with one row for each arm.
+
+# %%
+orders = np.array([[48, 352], [66, 334], [59, 341]])  # ordered, did not
+
+# %% [markdown]
 # ### Two proportions
 #
-# For counts we turn to the {ref}`generalised linear model <t-test-as-glm>`. For a rate we take the binomial family and the log odds as
-# link, which gives **logistic regression**:
+# Is B's rate higher than A's? We keep the 0/1 column, and swap the normal family for the binomial.
+# A rate $\theta$ must stay between 0 and 1 while a line can go anywhere, so we let the line predict
+# the log of the **odds** $\theta/(1 - \theta)$. Log odds can be any number, and this link gives
+# **logistic regression**:
 #
 # $$
 # \log\frac{\theta}{1 - \theta} = \beta_0 + \beta_1 x_B.
 # $$
 #
-# The ratio $\theta/(1-\theta)$ is the **odds**, so $\beta_1$ is the log of B's odds over A's. It is
-# zero exactly when the rates are equal. There are three standard ways to test that, all based on the
-# log-likelihood, the log of the probability of the data as a function of the coefficients:
+# The slope $\beta_1$ is zero exactly when the two rates are equal. Outside the normal family there
+# are several ways to test that, and the one we want is the **score test**. It fits the model
+# *without* the column, and asks whether the residuals line up with the column that was left out.
 #
-# - The **Wald test** divides the estimate by its standard error. Regression tables print this one.
-# - The **likelihood-ratio test** doubles the rise in log-likelihood from the null model to the full one.
-# - The **score test** fits only the null model, and asks how steeply the log-likelihood climbs
-#   from there.
-#
-# The null model gives everybody the pooled rate $\hat\theta$. The log-likelihood's slope in the direction of $\beta_1$ is
-# then $k_B - n_B\hat\theta$, B's observed orders minus its expected orders. That is a multiple of
-# $\hat\theta_B - \hat\theta_A$, and dividing it by its standard deviation under $H_0$ gives the $z$ of
-# {ref}`the two-proportion test <chi2-test>`, which is why we called that a score test. We ask
-# statsmodels for all three, each as a χ² statistic, which for one
-# coefficient is $z^2$.
+# Without the column, everybody gets the pooled rate. The residuals in B then add up to B's observed
+# orders minus its expected orders, and the test asks whether that surplus is too large for chance.
+# This is the very calculation behind {ref}`the two-proportion test <chi2-test>`. We can check with
+# statsmodels, which reports the result as a χ² statistic, here $z^2$.
 
 
 # %%
-def three_tests(y, base, extra, family):
-    """χ² statistics for adding the columns `extra` to the columns `base`."""
-    null = sm.GLM(y, base, family).fit(tol=1e-12)
-    design = np.column_stack([base, extra])
-    with np.errstate(divide="ignore"):  # no residual df in a full table
-        full = sm.GLM(y, design, family).fit(method="newton")
-    added = np.eye(design.shape[1])[base.shape[1] :]
-    return {
-        "score": null.score_test(exog_extra=extra).statistic.item(),
-        "Wald": full.wald_test(added, scalar=True).statistic,
-        "likelihood ratio": 2 * (full.llf - null.llf),
-    }
+def score_test(y, base, extra, family):
+    """The χ² statistic for adding the columns `extra` to those in `base`."""
+    without = sm.GLM(y, base, family).fit(tol=1e-12)
+    return without.score_test(exog_extra=extra).statistic.item()
 
 
-# %% [markdown]
-# The data have one row for each arm, holding those who ordered and those who did not.
-
-# %%
-orders = np.array([[48, 352], [66, 334], [59, 341]])  # A, B, C
 ones, x_b = np.ones((2, 1)), np.array([[0], [1]])
-logistic = three_tests(orders[:2], ones, x_b, sm.families.Binomial())
+logistic = score_test(orders[:2], ones, x_b, sm.families.Binomial())
 rate_test = ab.proportion_test(ab.Counts(66, 400), ab.Counts(48, 400), **up)
-print(f"{'proportion test':17} z = {rate_test.statistic:.4f}")
-for name, chi2 in logistic.items():
-    print(f"{name:17} z = {np.sqrt(chi2):.4f}")
+print(f"test z = {rate_test.statistic:.4f}, model z = {np.sqrt(logistic):.4f}")
 
 # %% [markdown]
-# The score test matches exactly. The other two are close, and approach it as the counts grow.
+# The match is exact. A regression table usually prints a different test of the same slope, so
+# expect its p-value to be slightly different (Exercise 2).
 #
-# ### A table
+# ### A whole table
 #
-# For a whole table, treat each cell's count as one observation from a Poisson distribution with mean
-# $\lambda$. With a log link this is **Poisson regression**. If rows and columns are independent, each
-# $\lambda$ is a row factor times a column factor, and taking logs turns the product into a sum:
+# Do the three emails differ at all? Pearson's χ² test answers that from the six cells of the table.
+# To make it a model, treat each cell as one observation, whose outcome is its count. The usual
+# family for counts is the Poisson, and with the log of the mean count $\lambda$ as link we have
+# **Poisson regression**.
+#
+# If the version makes no difference, a cell's mean count is the size of its arm times a share that
+# is the same in every arm. Taking logs turns that product into a sum, with one term for the arm and
+# one for whether people ordered:
 #
 # $$
-# \log\lambda = \beta_0 + \beta_{\text{row}} + \beta_{\text{column}}.
+# \log\lambda = \beta_0 + \beta_{\text{arm}} + \beta_{\text{ordered}}.
 # $$
 #
-# This null model's fitted values are the expected counts of the χ² test. To let the arms have
-# different rates we add an **interaction**, the product of two columns, for each of B and C.
+# This model's fitted values are the χ² test's expected counts. To let B have a rate of its own, we
+# would add a column that is 1 only in the cell "B and ordered", and likewise for C. Such a product
+# of two columns is called an **interaction**. We test whether these two are needed.
 
 # %%
-row, ordered = np.repeat([0, 1, 2], 2), np.tile([1, 0], 3)
+row, ordered = np.repeat([0, 1, 2], 2), np.tile([1, 0], 3)  # the six cells
 base = np.column_stack([np.ones(6), row == 1, row == 2, ordered])
-interactions = base[:, 1:3] * ordered[:, None]
-poisson = three_tests(orders.ravel(), base, interactions, sm.families.Poisson())
+extra = np.column_stack([(row == 1) * ordered, (row == 2) * ordered])
+poisson = score_test(orders.ravel(), base, extra, sm.families.Poisson())
 table_test = ab.chi2_test(orders)
-print(f"{'Pearson':17} χ² = {table_test.statistic:.4f}")
-for name, chi2 in poisson.items():
-    print(f"{name:17} χ² = {chi2:.4f}")
+print(f"test χ² = {table_test.statistic:.4f}, model χ² = {poisson:.4f}")
 
 # %% [markdown]
-# Once more the score test is the exact match.
+# Once more the score test is the classical test, exactly.
 #
-# ### A posterior twin for two coefficients
+# ## Tests of ranks: change the outcome
 #
-# ANOVA and the table each test two coefficients at once, so there is no single tail to shade. We can
-# instead draw the contour of the joint posterior that passes through "no difference", and measure the
-# probability outside it. A small value says that "no difference" lies far out on the posterior's fringe.
+# For rank tests we go back to the normal family, and replace the outcome by its rank. We have seen
+# that {ref}`the U test <u-test>` is close to a regression of the ranks on one 0/1 column.
 #
-# For ANOVA, with flat priors on the coefficients and $1/\sigma$ on the scale, the posterior is a
-# two-dimensional t distribution. Its contours are ellipses, and the probability outside ours works
-# out to $(\mathrm{RSS}_1/\mathrm{RSS}_0)^{\nu/2}$. For the table we put a uniform prior on each rate and add up the
-# posterior on a grid. {numref}`fig-linear-contours` shows both.
-
-# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-linear-contours", "caption": "The posterior probability outside the contour through zero is the twin of a p-value for two coefficients. The match is exact for ANOVA and approximate for the table."}, "image": {"alt": "Two panels, each with nested tilted ellipses. A bold contour passes through a cross at the origin, and the region outside it is shaded. The probability outside and the p-value are written above each panel, and agree closely."}}
-from scipy import special
-
-anova_tail = (rss1 / rss0) ** (three.df / 2)
-euros = np.arange(-25, 45, 0.1)
-centre = [three[name].effect for name in "BC"]
-shape = three.dispersion * (1 / a.size + np.diag([1 / b.size, 1 / c.size]))
-joint_t = stats.multivariate_t(centre, shape, df=three.df)
-anova_density = joint_t.pdf(np.dstack(np.meshgrid(euros, euros)))
-
-
-def log_odds_density(x, yes, no):
-    log_kernel = (yes + 1) * x - (yes + no + 2) * np.logaddexp(0, x)
-    return np.exp(log_kernel - special.betaln(yes + 1, no + 1))
-
-
-# Average over A's log odds to get the density of the two log odds ratios.
-ratios, odds_a = np.arange(-500, 750) / 500, np.arange(-3, -1, 0.02)
-in_a = 0.02 * log_odds_density(odds_a, *orders[0])
-for_b, for_c = (
-    log_odds_density(odds_a[:, None] + ratios, *counts) for counts in orders[1:]
-)
-table_density = (for_c.T * in_a) @ for_b
-at_zero = table_density[500, 500]
-table_tail = 1 - table_density[table_density > at_zero].sum() / 500**2
-
-fig, axes = plt.subplots(1, 2, figsize=(6.4, 3.6))
-panels = [
-    ("ANOVA", "difference (€)", euros, anova_density, joint_t.pdf([0, 0])),
-    ("Table", "log odds ratio", ratios, table_density, at_zero),
-]
-pairs = [(anova_tail, anova.pvalue), (table_tail, table_test.pvalue)]
-for ax, panel, (tail, p) in zip(axes, panels, pairs, strict=True):
-    title, unit, x, density, level = panel
-    assert (
-        abs(1 - density[density > level].sum() * (x[1] - x[0]) ** 2 - tail)
-        < 1e-3
-    )
-    ax.contourf(x, x, density, [0, level], colors=ab.plot.BAYES, alpha=0.2)
-    rings = density.max() * np.array([0.02, 0.08, 0.55, 0.85])
-    ax.contour(x, x, density, rings, colors=ab.plot.BAYES, linewidths=0.5)
-    ax.contour(x, x, density, [level], colors=ab.plot.BAYES, linewidths=2)
-    ax.plot(0, 0, "kx", ms=8, mew=2)
-    ax.set(xlabel=f"B against A, {unit}", ylabel=f"C against A, {unit}")
-    ax.set_title(f"{title}: p = {p:.3f}\nshaded probability {tail:.3f}")
-axes[0].set(xlim=(-16, 42), ylim=(-23, 35))
-axes[1].set(xlim=(-0.3, 1.05), ylim=(-0.45, 0.9))
-plt.show()
-
-# %% [markdown]
-# ## Tests of ranks
-#
-# For rank tests we keep the columns and change the outcome. {ref}`The U test <u-test>` is close to a
-# regression of the ranks on the arm. The **Wilcoxon signed-rank test**, which we use to
-# {ref}`compare two ML models <two-models>`, is its relative for pairs: it ranks the changes by size
-# and asks whether the gains outrank the losses. Give each rank the sign of its change, and the model is
-# an intercept again.
+# Its relative for pairs is the **Wilcoxon signed-rank test**, which we will use to
+# {ref}`compare two ML models <two-models>`. It ranks the changes by size and asks whether the gains
+# outrank the losses. Give each rank the sign of its change, and the model is a lone intercept, as
+# it was for the paired t-test.
 
 
 # %%
@@ -345,57 +299,86 @@ def wilcoxon_model(change):
 
 
 # %% [markdown]
-# These matches are approximate. The tests use the known distribution of ranks under $H_0$, while the
-# regression estimates their spread and uses a t curve. {numref}`fig-linear-ranks` measures the gap
-# where it matters, on simulated samples whose p-value is between 0.01 and 0.1.
+# We try both on the pilot.
 
-
-# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-linear-ranks", "caption": "Regression on ranks approaches the rank tests as samples grow. Each point is the largest gap among 20 simulated samples with a one-sided p-value between 0.01 and 0.1."}, "image": {"alt": "Two lines on logarithmic axes, for the U test and the Wilcoxon test. The gap in p-value falls from about a hundredth or more at five observations to well under a thousandth at 300."}}
-def rank_gaps(n, paired, rng):
-    gaps = []
-    while len(gaps) < 20:
-        x, other = rng.normal(2 / np.sqrt(n), 1, n), rng.normal(0, 1, n)
-        test = (
-            ab.wilcoxon(x, **up) if paired else ab.mann_whitney(x, other, **up)
-        )
-        if 0.01 < test.pvalue < 0.1:
-            model = wilcoxon_model(x) if paired else u_model(x, other)
-            gaps.append(abs(model.pvalue - test.pvalue))
-    return gaps
-
-
-fig, ax = plt.subplots(figsize=(6.4, 3))
-ns, worst, rank_rng = [5, 10, 20, 50, 100, 300], {}, np.random.default_rng(1)
-for name, style in [("Wilcoxon", "s--"), ("U test", "o-")]:
-    worst[name] = [max(rank_gaps(n, name == "Wilcoxon", rank_rng)) for n in ns]
-    ax.loglog(ns, worst[name], style, label=name, color=ab.plot.LINEAR)
-ax.set_xticks(ns, ns)
-ax.set_yticks([1e-4, 1e-3, 1e-2], ["0.0001", "0.001", "0.01"])
-ax.minorticks_off()
-ax.set(xlabel="pairs, or customers in each arm", ylabel="gap in p-value")
-ax.legend(handlelength=3)
-plt.show()
-
-# %% tags=["remove-cell"]
-small, large = (max(gaps[i] for gaps in worst.values()) for i in (0, 3))
-assert small > 0.01
-assert large < 0.002
-quote("linear", rank_small=f"{small:.3f}", rank_large=f"{large:.4f}")
+# %%
+u_test, signed_test = ab.mann_whitney(b, a, **up), ab.wilcoxon(change, **up)
+u_p, signed_p = u_model(b, a).pvalue, wilcoxon_model(change).pvalue
+print(f"U:        test p = {u_test.pvalue:.4f}, model p = {u_p:.4f}")
+print(f"Wilcoxon: test p = {signed_test.pvalue:.4f}, model p = {signed_p:.4f}")
 
 # %% [markdown]
-# With 5 observations the gap reaches {glue:text}`linear.rank_small`, enough to change a verdict. With
-# 50 the largest is {glue:text}`linear.rank_large`. Wilcoxon's line levels off at the end because beyond
-# 100 pairs `abnotes` switches from the exact p-value to a normal approximation.
+# These matches are approximate. The tests use the known null distribution of the ranks, while
+# the regression estimates their spread and uses a t curve. The gap matters only in very small
+# samples (Exercise 3).
 #
 # ## The cheat sheet
 #
-# Here is every test with its model and its posterior, on the data above. "Exact" means an identity
-# that holds for any data, so a test and its exact twin also fail together when their assumptions do. Each approximate match comes with its measured gap from the
-# test's p-value. The posterior's number is the probability that the effect is at or below its null
-# value or, for ANOVA and the table, the probability outside the contour.
+# Every test now has its model, and we can add the third view. For a test of one coefficient, the
+# posterior twin works as in Part I: we compare the one-sided p-value with the posterior probability
+# that the effect is at or below its null value.
+#
+# ANOVA and the table test two coefficients at once, so their posterior is a hill over a plane, and
+# has no single tail. But we can still ask how far out "no difference" lies. Draw the contour of the
+# hill that passes through that point, and measure the probability outside it
+# ({numref}`fig-linear-contours`). The further out the point, the less is left outside.
 
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-linear-contours", "caption": "The posterior of the two effects in the simulated pilot, seen from above, with a dot at its peak. The probability outside the contour through zero equals the p-value of ANOVA."}, "image": {"alt": "Nested tilted ellipses around a dot. A bold one passes through a cross at the origin, labelled no difference, and the region outside it is shaded. The shaded probability and the p-value are written in a corner, and are equal."}}
+anova_tail = (rss1 / rss0) ** (three.df / 2)  # the joint t's mass outside
+euros = np.arange(-25, 45, 0.1)
+centre = [three[name].effect for name in "BC"]
+shape = s2 * (1 / a.size + np.diag([1 / b.size, 1 / c.size]))
+joint_t = stats.multivariate_t(centre, shape, df=three.df)
+density = joint_t.pdf(np.dstack(np.meshgrid(euros, euros)))
+level = joint_t.pdf([0, 0])
+assert abs(1 - density[density > level].sum() * 0.1**2 - anova_tail) < 1e-3
+
+fig, ax = plt.subplots(figsize=(6.4, 3.8))
+hill = (euros, euros, density)
+ax.contourf(*hill, [0, level], colors=ab.plot.BAYES, alpha=0.2)
+rings = density.max() * np.array([0.02, 0.1, 0.6, 0.85])
+ax.contour(*hill, rings, colors=ab.plot.BAYES, linewidths=0.5)
+ax.contour(*hill, [level], colors=ab.plot.BAYES, linewidths=2)
+ax.plot(0, 0, "kx", ms=8, mew=2)
+ax.plot(*centre, "k.")
+ax.annotate(
+    "no difference",
+    (0, 0),
+    (-22.5, -21),
+    arrowprops={"arrowstyle": "-", "color": "#555555", "shrinkB": 6},
+)
+ax.text(
+    -22, 31, f"shaded: {anova_tail:.4f}\np-value: {anova.pvalue:.4f}", va="top"
+)
+ax.set(xlabel="β₁, B minus A (€)", ylabel="β₂, C minus A (€)")
+ax.set(xlim=(-24, 44), ylim=(-23, 34))
+plt.show()
+
+# %% [markdown]
+# Here is the whole collection, on the data above. "Exact" marks an identity that holds for any
+# data. Each approximate match comes with its measured gap from the test's p-value.
 
 # %% tags=["hide-input"]
+from scipy import special
+
+
+def log_odds_density(x, yes, no):
+    log_kernel = (yes + 1) * x - (yes + no + 2) * np.logaddexp(0, x)
+    return np.exp(log_kernel - special.betaln(yes + 1, no + 1))
+
+
+# The table's posterior, with a uniform prior on each rate. Averaging over A's
+# log odds gives the density of the two log odds ratios, on a grid.
+ratios, odds_a = np.arange(-500, 750) / 500, np.arange(-3, -1, 0.02)
+in_a = 0.02 * log_odds_density(odds_a, *orders[0])
+for_b, for_c = (
+    log_odds_density(odds_a[:, None] + ratios, *counts) for counts in orders[1:]
+)
+table_density = (for_c.T * in_a) @ for_b
+at_zero = table_density[500, 500]
+table_tail = 1 - table_density[table_density > at_zero].sum() / 500**2
+
+
 def match(value, p, exact):
     assert np.isclose(value, p, rtol=1e-8, atol=0) == exact
     return "**exact**" if exact else f"approx., gap {abs(value - p):.4f}"
@@ -407,9 +390,6 @@ def tail(result):
 
 pooled_test = ab.t_test(b, a, equal_var=True, **up)
 pooled_model = ab.linear_model(y, {"B": in_b}, **up)["B"]
-u_test, signed_test = ab.mann_whitney(b, a, **up), ab.wilcoxon(change, **up)
-rate_p = {name: stats.norm.sf(np.sqrt(x)) for name, x in logistic.items()}
-table_p = {name: stats.chi2.sf(x, 2) for name, x in poisson.items()}
 sheet = [
     (
         "One-sample t",
@@ -465,7 +445,7 @@ sheet = [
         "Two proportions",
         rate_test,
         "Logistic, score test",
-        rate_p["score"],
+        stats.norm.sf(np.sqrt(logistic)),
         True,
         "Two Betas",
         tail(rate_test),
@@ -475,7 +455,7 @@ sheet = [
         "χ² table",
         table_test,
         "Poisson, score test",
-        table_p["score"],
+        stats.chi2.sf(poisson, 2),
         True,
         "A Beta for each arm",
         table_tail,
@@ -485,7 +465,7 @@ sheet = [
         "U test",
         u_test,
         "One 0/1 column, on ranks",
-        u_model(b, a).pvalue,
+        u_p,
         False,
         "Bayesian bootstrap",
         tail(u_test),
@@ -495,7 +475,7 @@ sheet = [
         "Wilcoxon",
         signed_test,
         "Intercept only, on signed ranks",
-        wilcoxon_model(change).pvalue,
+        signed_p,
         False,
         "Bayesian signed-rank",
         tail(signed_test),
@@ -513,66 +493,66 @@ rows = [
 table(["Test", "Linear model", "Posterior"], rows)
 
 # %% tags=["remove-cell"]
-assert np.isclose(stats.t.sf(t, b.size - 1), one_test.pvalue)
 assert np.isclose(welch_model.standard_error, welch_test.standard_error)
 assert np.isclose(welch_model.statistic, welch_test.statistic)
-assert np.isclose((rss0 - rss1) / 2 / (rss1 / three.df), anova.statistic)
+assert np.isclose((rss0 - rss1) / 2 / s2, anova.statistic)
+assert abs(anova.statistic - 1) < 0.1
 assert u_test.pvalue < 0.05 < welch_test.pvalue
 assert all(abs(r[i] - r[1].pvalue) < 0.01 for r in sheet for i in (3, 6))
-quote(
-    "linear",
-    rate_wald=f"{abs(rate_p['Wald'] - rate_test.pvalue):.4f}",
-    rate_ratio=f"{abs(rate_p['likelihood ratio'] - rate_test.pvalue):.4f}",
-    table_wald=f"{abs(table_p['Wald'] - table_test.pvalue):.4f}",
-    table_ratio=f"{abs(table_p['likelihood ratio'] - table_test.pvalue):.4f}",
-    u_p=f"{u_test.pvalue:.3f}",
-    welch_p=f"{welch_test.pvalue:.3f}",
-)
+quote("linear", u_p=f"{u_test.pvalue:.3f}", welch_p=f"{welch_test.pvalue:.3f}")
 
 # %% [markdown]
-# The Behrens–Fisher, Beta and bootstrap posteriors are those of Part I, and the signed-rank one
-# comes with {ref}`Wilcoxon's test <two-models>`. The exact twins need the flat and $1/\sigma$ priors, and the exact matches for counts are with
-# the large-sample tests, without a continuity correction. Wald's test is approximate, with gaps of
-# {glue:text}`linear.rate_wald` for the proportions and {glue:text}`linear.table_wald` for the table. So
-# is the likelihood-ratio test, with {glue:text}`linear.rate_ratio` and {glue:text}`linear.table_ratio`.
+# The exact posteriors need flat priors on the coefficients and $1/\sigma$ on the scale. The exact
+# models for counts match the large-sample tests, without a continuity correction. The signed-rank
+# posterior is explained with {ref}`Wilcoxon's test <two-models>`.
 #
 # Sharing a form does not make the tests interchangeable. On the same two arms the U test gives
-# {glue:text}`linear.u_p` and Welch's {glue:text}`linear.welch_p`, a far bigger gap than any within a row.
-# Changing the outcome to ranks changed the question, so choose the row before you see the data.
+# {glue:text}`linear.u_p` and Welch's gives {glue:text}`linear.welch_p`, a far bigger gap than any within
+# a row. Changing the outcome to ranks changed the question, so choose your row before you see the
+# data.
 #
 # ## One more column: CUPED
 #
-# Now for the full experiment, also simulated: 4,000 customers in eight regions, with half of each
-# region in B. The true effect varies by region around €3. The recipes pay for themselves if they add
-# €2 to the mean spend.
+# So far the models have only repeated what the tests told us. Now we can make them do more. The
+# grocer runs the full experiment, also simulated: 4,000 customers in eight regions, with half of
+# each region in B. The recipes pay for themselves if they add €2 to the mean spend.
 
 # %%
 sizes = np.array([1400, 900, 600, 400, 300, 200, 120, 80])
 region, treated = np.repeat(range(8), sizes), np.tile([0, 1], 2000)
-truth = rng.normal(3, 1.5, size=8)
+truth = rng.normal(3, 1.5, size=8)  # each region's true effect, in euros
 past, sales = customers(treated * truth[region], 20, rng)
 
 # %% [markdown]
-# Much of the noise in spend is predictable, because big households were big last month too. A column
-# that describes the customer, such as past spend, is called a **covariate**. Adding it takes the
-# predictable part out of the error:
+# An effect of a few euros is hard to see, because customers differ by much more than that. A t-test
+# counts all those differences as noise. Yet many of them are predictable, since a household that
+# spends a lot this month probably spent a lot last month too.
+#
+# A column that describes the customer, such as past spend, is called a **covariate**. Adding it
+# moves the predictable part out of the error:
 #
 # $$
 # y = \beta_0 + \beta_1 x_B + \beta_2 x_{\text{past}} + \text{error}.
 # $$
 #
-# In A/B testing this idea is known as **CUPED** (controlled experiment using pre-experiment data). Its usual
-# form is to find the slope of $y$ on past spend, subtract what that slope predicts, and run a t-test on what is
-# left. We try it by hand and as a model.
+# Now $\beta_1$ compares customers in B with customers in A *who used to spend the same*. It still
+# estimates the effect of the recipes, because randomisation gave both arms the same mix of
+# customers, apart from chance.
+
+# %%
+plain = ab.linear_model(sales, {"B": treated}, robust=True)["B"]
+fit = ab.linear_model(sales, {"B": treated, "past": past}, robust=True)
+adjusted = fit["B"]
+
+# %% [markdown]
+# In A/B testing this idea is known as **CUPED** (controlled experiment using pre-experiment data).
+# It is usually given as a procedure of its own: find the slope of spend on past spend, subtract what
+# that slope predicts, and run a t-test on what is left. Let us compare the two.
 
 # %%
 slope = np.cov(sales, past)[0, 1] / past.var(ddof=1)
 left = sales - slope * (past - past.mean())
 cuped = ab.t_test(left[treated == 1], left[treated == 0])
-
-plain = ab.linear_model(sales, {"B": treated}, robust=True)["B"]
-fit = ab.linear_model(sales, {"B": treated, "past": past}, robust=True)
-adjusted = fit["B"]
 
 # %% tags=["hide-input"]
 table(
@@ -591,6 +571,11 @@ table(
         ]
     ],
 )
+
+# %% [markdown]
+# CUPED and the extra column agree almost to the last digit. (The model estimates the slope within
+# the arms and CUPED across both, so the match is approximate.) Both roughly halve the standard
+# error, and {numref}`fig-linear-cuped` shows what that does for the grocer's question.
 
 # %% tags=["hide-input"] mystnb={"figure": {"name": "fig-linear-cuped", "caption": "Past spend predicts most of the variation in the simulated experiment. Taking it out narrows the posterior of the effect."}, "image": {"alt": "Above, a rising cloud of spend against past spend with two nearly coincident parallel lines. Below, two bell curves for the effect with nearly the same centre. The adjusted one is about half as wide and lies almost wholly beyond the break-even line at two euros."}}
 fig, (top, bottom) = plt.subplots(2, 1, figsize=(6.4, 5.6))
@@ -630,12 +615,12 @@ rho = np.corrcoef(sales, past)[0, 1]
 se_ratio = adjusted.standard_error / plain.standard_error
 assert abs(se_ratio - np.sqrt(1 - rho**2)) < 0.01
 assert rho**2 > 0.5
+assert 0.45 < se_ratio < 0.55
 assert f"{cuped.effect:.4f}" == f"{adjusted.effect:.4f}"
 assert plain.ci[0] < 2 < adjusted.ci[0]
 quote(
     "linear",
     rho=f"{rho:.2f}",
-    se_ratio=f"{se_ratio:.2f}",
     worth=f"{se_ratio**-2:.1f}",
     adjusted=f"{adjusted.effect:.2f}",
     pays=f"{pays:.1%}",
@@ -643,20 +628,19 @@ quote(
 )
 
 # %% [markdown]
-# CUPED and the model give the same effect to the digits shown. The match is approximate, because the
-# model estimates the slope within the arms and CUPED across both.
+# The probability that the recipes pay goes from {glue:text}`linear.pays_plain` to {glue:text}`linear.pays`,
+# without a single extra customer.
 #
-# A covariate whose correlation with the outcome is $\rho$ explains a share $\rho^2$ of the variance,
-# so the standard error is multiplied by about $\sqrt{1 - \rho^2}$. Here $\rho$ is {glue:text}`linear.rho`
-# and the factor is {glue:text}`linear.se_ratio`, which is worth {glue:text}`linear.worth` times as many
-# customers. The probability that the recipes pay, shaded in {numref}`fig-linear-cuped`, goes from
-# {glue:text}`linear.pays_plain` to {glue:text}`linear.pays`.
+# You can foresee the gain. A covariate whose correlation with the outcome is $\rho$ explains a share
+# $\rho^2$ of the variance, so it multiplies the standard error by about $\sqrt{1 - \rho^2}$. Here
+# $\rho$ is {glue:text}`linear.rho`, which is as good as having {glue:text}`linear.worth` times as many
+# customers.
 #
-# ### A column that does damage
+# ### Will any column do?
 #
-# Adjustment is safe because randomisation makes past spend the same in both arms, apart from chance.
-# The number of items bought *during* the experiment predicts spend even better, and it is tempting to
-# use that instead. Let us repeat the experiment 400 times, with an effect of €3 for everybody, and try it.
+# The number of items bought *during* the experiment predicts spend even better than past spend
+# does, so it is tempting to use that instead. Let us repeat the experiment 400 times, with an
+# effect of €3 for everybody, and try both.
 
 # %%
 repeats = {"no covariate": [], "past spend": [], "items bought": []}
@@ -689,24 +673,18 @@ for name in ["no covariate", "past spend"]:
 assert found["items bought"].mean() < 1
 assert covered["items bought"] == 0
 assert np.corrcoef(y_new, items)[0, 1] > np.corrcoef(y_new, y_old)[0, 1]
-quote(
-    "linear",
-    biased=f"{found['items bought'].mean():.2f}",
-    covered=f"{covered['past spend']:.0%}",
-    coverage_error=f"{100 * coverage_error:.0f}",
-)
+quote("linear", biased=f"{found['items bought'].mean():.2f}")
 
 # %% [markdown]
-# With past spend, the confidence interval holds the truth in {glue:text}`linear.covered` of the experiments, as
-# promised (the Monte Carlo error is {glue:text}`linear.coverage_error` point). With items bought it never does, and the
-# estimates in {numref}`fig-linear-damage` average €{glue:text}`linear.biased`. That model compares customers who bought
-# equally many items, and selling more items is how the recipes work. Adjust only for what was
-# settled before the treatment began.
+# With items bought, the estimates in {numref}`fig-linear-damage` average only
+# €{glue:text}`linear.biased`, and not one confidence interval holds the truth. That model compares
+# customers who bought equally many items. But selling more items is how the recipes work, so it
+# has adjusted away most of the effect. Adjust only for what was settled before the treatment began.
 #
 # ## One more level: partial pooling
 #
-# The regional managers each want their own number. We fit the same two columns in every region $j$, and
-# print the estimate $\hat\delta_j$, its standard error $\mathrm{SE}_j$ and the two-sided p-value.
+# The regional managers each want their own number. We fit the same two columns in every region $j$,
+# which gives an estimate $\hat\delta_j$ and its standard error $\mathrm{SE}_j$.
 
 # %%
 local = [
@@ -715,37 +693,61 @@ local = [
 ]
 estimate = np.array([r.effect for r in local])
 se = np.array([r.standard_error for r in local])
-for j, r in enumerate(local):
-    print(f"region {j + 1}: {r.effect:6.2f}, SE {se[j]:.2f}, p {r.pvalue:.5f}")
+
+# %% tags=["hide-input"]
+table(
+    ["Region", "Customers", "Effect (€)", "SE"],
+    [
+        [f"{j + 1}", f"{sizes[j]:,}", f"{estimate[j]:.2f}", f"{se[j]:.2f}"]
+        for j in range(8)
+    ],
+)
 
 # %% tags=["remove-cell"]
 assert local[7].pvalue < 0.05
 assert estimate[7] < 0
 assert se.argmax() == 7
-quote("linear", loss=f"{-estimate[7]:.2f}")
+assert np.all(estimate[:7] > 0)
+quote("linear", loss=f"{-estimate[7]:.2f}", loss_p=f"{local[7].pvalue:.2f}")
 
 # %% [markdown]
-# Region 8 shows a significant loss of €{glue:text}`linear.loss` a customer. It would be a mistake to take
-# that figure at face value. We picked it out as the worst of eight, and it comes from the smallest
-# region, where noise produces the most extreme estimates.
+# Region 8 shows a loss of €{glue:text}`linear.loss` a customer, with a two-sided p-value of
+# {glue:text}`linear.loss_p`. Should its manager switch the recipes off? There is reason for doubt. We
+# picked this region out as the worst of eight, it has the noisiest estimate, and the other seven
+# all show a gain.
 #
-# Separate fits, called **no pooling**, ignore what the other regions say. One effect for all, **complete
-# pooling**, ignores real differences. **Partial pooling** lets the data choose a point between them, by
-# treating the true effects as draws from a common distribution:
+# Separate fits, called **no pooling**, ignore what the other regions say. One effect for all,
+# **complete pooling**, ignores real differences. **Partial pooling** lies between them, and lets the
+# other regions serve as a prior for each one.
+#
+# ### A prior learned from the other regions
+#
+# Suppose that the regions' true effects $\delta_j$ are scattered around a typical effect $\mu$, with
+# standard deviation $\tau$. Each estimate is in turn scattered around its region's true effect. A
+# model with two such levels is called **hierarchical**:
 #
 # $$
 # \begin{aligned}
-# \hat\delta_j &\sim \mathcal N(\delta_j, \mathrm{SE}_j^2), \\
-# \delta_j &\sim \mathcal N(\mu, \tau^2).
+# \delta_j &\sim \mathcal N(\mu, \tau^2), \\
+# \hat\delta_j &\sim \mathcal N(\delta_j, \mathrm{SE}_j^2).
 # \end{aligned}
 # $$
 #
-# This is a **hierarchical model**. The typical effect is $\mu$, and $\tau$ says how much regions differ. We
-# treat the standard errors as known, which is reasonable with 80 customers or more. For $\mu$ we take a wide
-# prior, $\mathcal N(0, 10^2)$. For $\tau$ we take the positive half of $\mathcal N(0, 3^2)$, because we expect
-# regions to differ by a few euros at most.
+# If we knew $\mu$ and $\tau$, this would be the {ref}`normal-normal model <t-test>`. A region's
+# posterior mean would be a weighted average of its own estimate and $\mu$, with a weight on its own
+# estimate of
 #
-# We load PyMC as in the last chapter.
+# $$
+# w_j = \frac{\tau^2}{\tau^2 + \mathrm{SE}_j^2}.
+# $$
+#
+# So a noisy region leans more on the others. And $\tau$ sets how much they all lean: zero gives
+# complete pooling, and a huge value gives none.
+#
+# We know neither $\mu$ nor $\tau$, so we give them priors and let the eight estimates inform them.
+# For $\mu$ we take a wide $\mathcal N(0, 10^2)$. For $\tau$ we take the positive half of
+# $\mathcal N(0, 3^2)$, because we expect regions to differ by a few euros at most. We treat the
+# standard errors as known, and load PyMC as in the last chapter.
 
 # %%
 import warnings
@@ -757,33 +759,59 @@ import arviz as az
 import pymc as pm
 
 # %% [markdown]
-# In the model we write each $\delta_j$ as $\mu$ plus $\tau$ times a standard normal. This changes no
-# probabilities, and the sampler no longer has to squeeze eight effects together whenever $\tau$ is near zero.
-# A high `target_accept` makes it take small, careful steps.
+# Written just as above, the model is hard to sample. When $\tau$ is near zero, all eight effects are
+# squeezed into a narrow funnel that the sampler's steps overshoot. So we build each effect as $\mu$
+# plus a `spread` times a standard normal `offset`. The offsets do not have to shrink when the
+# spread does, so they form no such funnel.
+#
+# We also let the spread take either sign, and call its size $\tau$. The offsets are symmetric, so
+# this is the same model, and the sampler has no boundary at zero to work around. A high
+# `target_accept` makes it take small steps.
 
 # %%
 with pm.Model():
     mu = pm.Normal("mu", 0, 10)
-    tau = pm.HalfNormal("tau", 3)
+    spread = pm.Normal("spread", 0, 3)
     offset = pm.Normal("offset", 0, 1, shape=8)
-    delta = pm.Deterministic("delta", mu + tau * offset)
+    pm.Deterministic("tau", abs(spread))
+    delta = pm.Deterministic("delta", mu + spread * offset)
     pm.Normal("estimate", delta, se, observed=estimate)
     trace = pm.sample(
-        2000, tune=500, chains=4, cores=1, target_accept=0.98,
+        2000, tune=1000, chains=4, cores=1, target_accept=0.98,
         random_seed=1, nuts_sampler="pymc", quiet=True,
     )  # fmt: skip
 
 # %% [markdown]
-# ### Checking the sampler
+# ### Can we trust the draws?
 #
-# This model is simple enough to solve without sampling. Suppose for a moment that we knew $\tau$.
+# We run {ref}`the last chapter's three checks <t-test-as-glm>`. The one for divergences matters most
+# here. A divergence is a step on which the sampler lost accuracy, as it does at the mouth of a
+# funnel, and it warns that the draws may miss part of the posterior even when R-hat looks fine.
+
+# %%
+names = ["mu", "tau", "delta"]
+rhat, ess = az.rhat(trace, var_names=names), az.ess(trace, var_names=names)
+checks = {
+    "R-hat below 1.01": all(rhat[name].max() < 1.01 for name in names),
+    "ESS above 400": all(ess[name].min() > 400 for name in names),
+    "no divergences": not trace.sample_stats["diverging"].values.any(),
+}
+for check, passed in checks.items():
+    print(f"{check}: {passed}")
+
+# %% [markdown]
+# All three pass. This model is also small enough to solve without sampling, by trying a fine grid of
+# values of $\tau$. The folded cell does that, and confirms that PyMC's means agree within Monte
+# Carlo error. Draws vary between machines, so the numbers we quote come from the grid.
+#
+# :::{dropdown} How the grid works
+# Suppose for a moment that we knew $\tau$.
 #
 # 1. Each estimate is $\mu$ plus two independent normal errors, so its variance about $\mu$ is
 #    $v_j = \mathrm{SE}_j^2 + \tau^2$.
-# 2. The posterior of $\mu$ is then normal. Its mean $m$ averages the estimates and the prior mean, each
-#    weighted by one over its variance, and its variance $V$ is one over the sum of those weights.
-# 3. Given $\mu$ too, each region is a {ref}`normal-normal model <t-test>`. Its own estimate gets the
-#    weight $w_j = \tau^2 / v_j$, and $\mu$ gets the rest.
+# 2. The posterior of $\mu$ is then normal. Its mean $m$ averages the estimates and the prior mean,
+#    each weighted by one over its variance. Its variance $V$ is one over the sum of those weights.
+# 3. Each region gives its own estimate the weight $w_j$, and $\mu$ gets the rest.
 #
 # So given $\tau$, each $\delta_j$ is normal, with
 #
@@ -796,12 +824,15 @@ with pm.Model():
 #
 # Only $\tau$ is left. Its likelihood is the density of the estimates times the prior of $\mu$,
 # integrated over $\mu$. That product is a bell curve in $\mu$, so its area is proportional to its
-# height at $m$ times its width $\sqrt V$. We weigh a fine grid of
-# values of $\tau$ by prior times likelihood. Such numerical integration is called **quadrature**, and its
-# error here is far below the digits we print.
+# height at $m$ times its width $\sqrt V$. We weigh each value on the grid by prior times likelihood,
+# and average the results with those weights.
+#
+# A larger model, say with regions within countries, would outgrow the grid, while the PyMC code
+# would need only a few more lines.
+# :::
 
 
-# %%
+# %% tags=["hide-input"]
 def pool(estimate, se):
     """A grid of τ, its posterior weights, and each effect's mean and sd."""
     tau = (np.arange(400)[:, None] + 0.5) * 18 / 400  # 0 to 6 prior sds
@@ -816,30 +847,21 @@ def pool(estimate, se):
     return tau.ravel(), weight.ravel() / weight.sum(), mean, sd
 
 
-# %% [markdown]
-# Averaging over the grid gives each region's posterior mean. Region 8 moves by far the most.
-
-# %%
 taus, weight, means, sds = pool(estimate, se)
 pooled = weight @ means
-for j in range(8):
-    print(f"region {j + 1}: {estimate[j]:6.2f} becomes {pooled[j]:.2f}")
-
-# %% [markdown]
-# The draws change from one computer to the next, so we quote only the exact values and use them to
-# check the draws. As in the last chapter, we allow each mean 4.5 Monte Carlo errors and ask for an
-# R-hat below 1.01.
-
-# %%
-ess, rhat = az.ess(trace, method="mean"), az.rhat(trace)
+mean_ess = az.ess(trace, var_names=names, method="mean")
 for name, exact in [("tau", weight @ taus), ("delta", pooled)]:
     draws = trace.posterior[name].values
-    error = draws.std(axis=(0, 1)) / np.sqrt(ess[name].values)
+    error = draws.std(axis=(0, 1)) / np.sqrt(mean_ess[name].values)
     agrees = np.all(abs(draws.mean(axis=(0, 1)) - exact) < 4.5 * error)
-    mixed = np.all(rhat[name].values < 1.01)
-    print(f"{name:5} agrees: {agrees}, R-hat passes: {mixed}")
+    print(f"{name} agrees with the grid: {agrees}")
     assert agrees
-    assert mixed
+
+# %% [markdown]
+# ### What should we believe about region 8?
+#
+# That depends on how much the regions really differ, so we look first at the posterior of $\tau$
+# ({numref}`fig-linear-tau`).
 
 # %% tags=["hide-input"] mystnb={"figure": {"name": "fig-linear-tau", "caption": "PyMC's draws of the spread between regions follow the exact posterior. Eight regions leave that spread uncertain, and do not rule out zero."}, "image": {"alt": "A histogram of draws with a smooth curve on top of it. Both are highest between zero and one and a half euros and fade out by six. A dashed curve shows the wider prior."}}
 fig, ax = plt.subplots(figsize=(6.4, 2.8))
@@ -862,12 +884,21 @@ ax.set(
 ax.legend()
 plt.show()
 
-# %% [markdown]
-# The sampler passes, and {numref}`fig-linear-tau` shows that it has the shape right too. A larger model, say with regions
-# within countries, would outgrow our grid, while the PyMC code would need only a few more lines. Now we can
-# look at the regions.
+# %% tags=["remove-cell"]
+assert all(checks.values())
+own = weight @ (taus[:, None] ** 2 / (taus[:, None] ** 2 + se**2))
+assert weight[taus < se[7]].sum() > 0.95
+assert own.argmax() == 0
+assert own.argmin() == 7
+quote("linear", own_large=f"{own[0]:.0%}", own_small=f"{own[7]:.0%}")
 
-# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-linear-regions", "caption": "Partial pooling moves noisy estimates far towards the others and precise ones only a little. Bars are 95% confidence intervals for the separate fits and exact 95% credible intervals for the pooled effects."}, "image": {"alt": "Two intervals for each of eight regions, with a cross at the true effect. The separate intervals widen as the regions get smaller, and the last is centred near minus ten. The pooled intervals are shorter and all centred between one and five euros."}}
+# %% [markdown]
+# The spread is very probably smaller than region 8's standard error, so that region's estimate is
+# mostly noise. Averaged over the posterior of $\tau$, the weight $w_j$ on
+# its own estimate is only {glue:text}`linear.own_small`, against {glue:text}`linear.own_large` for
+# the largest region. {numref}`fig-linear-regions` shows the result.
+
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-linear-regions", "caption": "Partial pooling draws the estimates together, and moves the noisiest one furthest. Bars are 95% confidence intervals for the separate fits and exact 95% credible intervals for the pooled effects."}, "image": {"alt": "Two intervals for each of eight regions, with a cross at the true effect. The separate intervals widen as the regions get smaller, and the last is centred near minus ten. The pooled intervals are shorter and all centred between one and five euros."}}
 from scipy import optimize
 
 
@@ -942,11 +973,10 @@ assert abs(pooled[7] - truth[7]) < abs(estimate[7] - truth[7])
 assert rms(pooled - truth) < rms(estimate - truth)
 assert pooled_cdf(2, 7) > 0.25
 assert pays > 0.95
+assert np.average(truth, weights=sizes) > 2
 quote(
     "linear",
     last=f"{pooled[7]:+.2f}",
-    last_low=f"{bounds[7, 0]:.2f}",
-    last_high=f"{bounds[7, 1]:.2f}",
     harm=f"{pooled_cdf(0, 7):.0%}",
     last_pays=f"{1 - pooled_cdf(2, 7):.0%}",
     last_truth=f"{truth[7]:.2f}",
@@ -955,31 +985,40 @@ quote(
 )
 
 # %% [markdown]
-# In {numref}`fig-linear-regions`, region 8's estimate moves to {glue:text}`linear.last` euros, with a 95%
-# credible interval from {glue:text}`linear.last_low` to {glue:text}`linear.last_high`. The probability that
-# the recipes reduce spend there is {glue:text}`linear.harm`.
+# Region 8's estimate moves all the way to {glue:text}`linear.last` euros, and its credible interval
+# reaches well to both sides of zero. The probability that the recipes reduce spend there is
+# {glue:text}`linear.harm`.
 #
-# Because we simulated the data, we can look at the answer. Region 8 happened to draw an unusually poor effect,
-# {glue:text}`linear.last_truth` euros. Its own estimate exaggerated the loss several times over. The pooled
-# estimate is closer and its interval holds the truth, but it has the wrong sign: pooling treats a small
-# region as typical until its data show otherwise. Over all eight regions, the root mean square error
-# falls from €{glue:text}`linear.rms_separate` to €{glue:text}`linear.rms_pooled`.
+# Because we simulated the data, we can look at the answer. Region 8 really did draw a poor effect,
+# {glue:text}`linear.last_truth` euros. Its own estimate exaggerated the loss several times over. The
+# pooled estimate is much closer and its interval holds the truth, but it has the wrong sign. That is
+# the price of pooling, which treats a small region as typical until its data show otherwise.
 #
-# The grocer should launch the recipes. They add an estimated €{glue:text}`linear.adjusted` a customer, and
-# cover their cost with probability {glue:text}`linear.pays`. For region 8 alone that probability is
-# {glue:text}`linear.last_pays`, so the question is still open there. We would keep the experiment running in
-# that region.
+# On the whole the price is worth paying. Over all eight regions, the root mean square error falls
+# from €{glue:text}`linear.rms_separate` to €{glue:text}`linear.rms_pooled`, and Exercise 5 shows that
+# this was no fluke.
+#
+# ## Should the grocer launch?
+#
+# We would tell the grocer: **launch the recipes.** With past spend taken into account, they add an
+# estimated €{glue:text}`linear.adjusted` a customer, and cover their cost with probability
+# {glue:text}`linear.pays`.
+#
+# In region 8 alone that probability is {glue:text}`linear.last_pays`, so the question there is still
+# open. Its alarming estimate is a reason to keep the experiment running in that region, and too
+# weak a reason to withdraw the recipes.
 #
 # ## Summary
 #
-# - The one-sample, paired and pooled t-tests and classical ANOVA are exactly linear models, and have exact
-#   posterior twins. Robust standard errors give Welch's t, with different degrees of freedom.
-# - The two-proportion and χ² tests are exactly the score tests of logistic and Poisson regression.
-# - The U and Wilcoxon tests are approximately regressions on ranks.
-# - CUPED is one more column. It multiplies the standard error by about $\sqrt{1 - \rho^2}$, and is safe only for
-#   a covariate that the treatment cannot change.
-# - Partial pooling pulls each segment towards the others, the noisiest ones most. It lowers the error
-#   on average, and can hide a small segment that really is different.
+# - Change the columns, and a linear model gives exactly the one-sample, paired and pooled t-tests
+#   and classical ANOVA. A robust standard error gives Welch's t, with other degrees of freedom.
+# - Change the family, and the score tests of logistic and Poisson regression are exactly the
+#   two-proportion and χ² tests.
+# - Change the outcome to ranks, and you have approximately the U and Wilcoxon tests.
+# - CUPED is one more column. It multiplies the standard error by about $\sqrt{1 - \rho^2}$, and is
+#   safe only for a covariate that the treatment cannot change.
+# - Partial pooling is one more level. It pulls each segment towards the others, the noisiest most.
+#   That lowers the error on average, and can hide a small segment that really is different.
 #
 # CUPED returns when we {ref}`plan an experiment <planning>`, and pooling when we
 # {ref}`learn a prior from past experiments <learned-priors>`.
@@ -987,7 +1026,8 @@ quote(
 # ## Exercises
 #
 # **Exercise 1.** Stack B's 20 spends before the pilot and 20 during it into one outcome. Fit a model
-# with a column for "during". Then add a 0/1 column for each customer but the first. Which tests do you get?
+# with a column for "during". Then add a 0/1 column for each customer but the first. Which tests do
+# you get?
 
 # %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
 stacked = np.concatenate([before[arm == 1], b])
@@ -1005,36 +1045,86 @@ assert matched.standard_error < strangers.standard_error
 
 # %% [markdown]
 # :::{dropdown} What it shows
-# The first model is the pooled t-test, which wrongly treats the 40 rows as 40 different people. The second
-# is exactly the paired t-test. Pairing is a kind of covariate adjustment: the customer columns absorb the
-# lasting differences between people, and the standard error falls.
+# The first model is the pooled t-test, which wrongly treats the 40 rows as 40 different people. The
+# second is exactly the paired t-test. Pairing is a kind of covariate adjustment: the customer
+# columns absorb the lasting differences between people, and the standard error falls.
 # :::
 #
-# **Exercise 2.** In a small email test, 1 of 100 people in A ordered and 8 of 100 in B. Compare the
-# two-sided p-values of the three logistic tests.
+# **Exercise 2.** There are two other standard tests of a logistic slope. The **Wald test**, which
+# regression tables print, divides the estimate by its standard error. The **likelihood-ratio test**
+# doubles the rise in log-likelihood that the column brings, and refers it to the χ² curve. Compare
+# their two-sided p-values with the score test's, first for emails A and B, and then for a small test
+# with 1 order from 100 people against 8 from 100.
+
 
 # %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
-few = np.array([[1, 99], [8, 92]])
-statistics = three_tests(few, ones, x_b, sm.families.Binomial())
-few_p = {name: stats.chi2.sf(x, 1) for name, x in statistics.items()}
-few_p["Fisher's exact"] = ab.chi2_test(few, method="exact").pvalue
-for name, p in few_p.items():
-    print(f"{name:17} p = {p:.4f}")
+def three_tests(counts):
+    family = sm.families.Binomial()
+    null = sm.GLM(counts, ones, family).fit()
+    with np.errstate(divide="ignore"):  # two rows leave no residual df
+        full = sm.GLM(counts, np.hstack([ones, x_b]), family)
+        full = full.fit(method="newton")
+    score = score_test(counts, ones, x_b, family)
+    statistics = [score, full.tvalues[1] ** 2, 2 * (full.llf - null.llf)]
+    return stats.chi2.sf(statistics, 1)
 
-assert np.isclose(few_p["score"], ab.chi2_test(few, method="asymptotic").pvalue)
-assert ab.chi2_test(few).pvalue == few_p["Fisher's exact"]
-assert round(few_p["Wald"] / few_p["likelihood ratio"]) == 4
+
+few = np.array([[1, 99], [8, 92]])
+many_p, few_p = three_tests(orders[:2]), three_tests(few)
+print(f"{'':16} emails   small")
+for i, name in enumerate(["score", "Wald", "likelihood ratio"]):
+    print(f"{name:16} {many_p[i]:.4f}  {few_p[i]:.4f}")
+
+assert np.ptp(many_p) < 0.002
+assert round(few_p[1] / few_p[2]) == 4
+assert np.isclose(few_p[0], ab.chi2_test(few, method="asymptotic").pvalue)
+assert ab.chi2_test(few).pvalue == ab.chi2_test(few, method="exact").pvalue
 
 # %% [markdown]
 # :::{dropdown} What it shows
-# Wald's p-value is about four times the likelihood ratio's. The three tests agree when the
-# log-likelihood is close to a parabola, and with a single order in A it is lopsided. The score test still
-# equals Pearson's χ², but both are now rough approximations, and `abnotes` would switch to Fisher's test.
+# With dozens of orders in each arm the three tests nearly agree. In the small test, Wald's p-value
+# is about four times the likelihood ratio's. The tests agree when the log-likelihood is close to a
+# parabola, and with a single order in A it is lopsided. The score test still equals Pearson's χ²,
+# but both are now rough approximations, and `abnotes` would switch to Fisher's test.
 # :::
 #
-# **Exercise 3.** Does adjustment need the straight line to be true? Simulate experiments with no effect
-# in which the outcome depends on the *square* of past spend. Adjust with a straight line anyway, and
-# measure the false positive rate and the standard error.
+# **Exercise 3.** How small must a sample be before regression on ranks misleads? At 5, 20 and 50
+# pairs, or customers per arm, simulate 20 samples whose one-sided p-value is between 0.01 and 0.1.
+# Find the largest gap between each rank test and its model.
+
+
+# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
+def rank_gaps(n, paired, rng):
+    gaps = []
+    while len(gaps) < 20:
+        x, other = rng.normal(2 / np.sqrt(n), 1, n), rng.normal(0, 1, n)
+        test = (
+            ab.wilcoxon(x, **up) if paired else ab.mann_whitney(x, other, **up)
+        )
+        if 0.01 < test.pvalue < 0.1:
+            model = wilcoxon_model(x) if paired else u_model(x, other)
+            gaps.append(abs(model.pvalue - test.pvalue))
+    return gaps
+
+
+rank_rng, worst = np.random.default_rng(1), {}
+print(" n  U test  Wilcoxon")
+for n in [5, 20, 50]:
+    worst[n] = [max(rank_gaps(n, paired, rank_rng)) for paired in (False, True)]
+    print(f"{n:2}  {worst[n][0]:.4f}  {worst[n][1]:8.4f}")
+
+assert min(worst[5]) > 0.01
+assert max(worst[50]) < 0.002
+
+# %% [markdown]
+# :::{dropdown} What it shows
+# With 5 observations the gap can exceed 0.01, which is enough to change a verdict. By 50 it is too
+# small to matter. For tiny samples use the tests themselves, which count their p-values exactly.
+# :::
+#
+# **Exercise 4.** Does adjustment need the straight line to be true? Simulate experiments with no
+# effect in which the outcome depends on the *square* of past spend. Adjust with a straight line
+# anyway, and measure the false positive rate and the standard error.
 
 # %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
 curved_rng, x = np.random.default_rng(3), np.tile([0, 1], 100)
@@ -1061,9 +1151,10 @@ assert with_z < without_z / 2
 # wrong shape costs only some of the precision that the right shape would have gained.
 # :::
 #
-# **Exercise 4.** One experiment cannot show that partial pooling is better. Simulate 500 sets of regional
+# **Exercise 5.** One experiment cannot show that partial pooling is better. Simulate 500 sets of regional
 # estimates with our standard errors, for true spreads of €0, €1.50 and €6. Compare the root mean square
-# errors of no, complete and partial pooling.
+# errors of no, complete and partial pooling. The function `pool`, from the folded grid cell,
+# gives the posterior without sampling.
 
 # %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
 pool_rng, errors = np.random.default_rng(4), {}
