@@ -25,6 +25,7 @@ sphinx:
     - sphinx-mathjax-offline
     - sphinx.ext.autodoc
     - sphinx.ext.napoleon
+    - sphinx.ext.viewcode
   config:
     html_static_path: [book/_static]
     html_css_files: [book.css]

@@ -51,10 +51,11 @@ def save_memo(
 
     Examples
     --------
-    >>> import pathlib, tempfile
-    >>> report = ab.analyze({"A": ab.Counts(200, 2000), "B": ab.Counts(260, 2000)}, control="A")
+    >>> import tempfile
+    >>> totals = {"A": ab.Counts(200, 2000), "B": ab.Counts(260, 2000)}
+    >>> report = ab.analyze(totals, control="A")
     >>> with tempfile.TemporaryDirectory() as folder:
-    ...     ab.save_memo(report, pathlib.Path(folder, "memo.html"), title="New checkout").name
+    ...     ab.save_memo(report, f"{folder}/memo.html", title="Checkout").name
     'memo.html'
     """
     if not isinstance(report, Report):

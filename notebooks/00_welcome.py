@@ -64,7 +64,8 @@ errors = [100 * arm.summary().standard_error for arm in (old, new)]
 model_ax.errorbar(
     [0, 1], rates, errors, marker="o", capsize=4, color=ab.plot.LINEAR
 )
-slope = f"slope {100 * fit['new'].effect:.2f} ± {100 * fit['new'].standard_error:.2f} points"
+gain, error = 100 * fit["new"].effect, 100 * fit["new"].standard_error
+slope = f"slope {gain:.2f} ± {error:.2f} points"
 model_ax.text(
     0.98,
     0.08,

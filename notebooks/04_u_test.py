@@ -607,10 +607,22 @@ views = [
     ("Sign model", sign_mean, sign_tail),
 ]
 table(
-    ["View", "Estimate", "Tail", "Gap from p"],
-    [["U test", f"{result.effect:.4f}", f"{result.pvalue:.5f}", "–"]]
+    ["View", "Estimate", "Tail", "Match"],
+    [
+        [
+            "U test",
+            f"{result.effect:.4f}",
+            f"{result.pvalue:.5f}",
+            "the reference",
+        ]
+    ]
     + [
-        [name, f"{theta:.4f}", f"{area:.5f}", f"{area - result.pvalue:+.5f}"]
+        [
+            name,
+            f"{theta:.4f}",
+            f"{area:.5f}",
+            f"approximate: gap {abs(area - result.pvalue):.5f}",
+        ]
         for name, theta, area in views
     ],
 )

@@ -52,7 +52,8 @@ class AnovaResult(_text.Printable):
 
     Examples
     --------
-    >>> result = ab.anova({"A": [6, 8, 4, 5], "B": [8, 12, 9, 11], "C": [13, 9, 11, 8]})
+    >>> groups = {"A": [6, 8, 4, 5], "B": [8, 12, 9, 11], "C": [13, 9, 11, 8]}
+    >>> result = ab.anova(groups)
     >>> result["B", "A"].effect, list(result.comparisons)
     (4.25, [('B', 'A'), ('C', 'A'), ('C', 'B')])
     """
@@ -186,7 +187,8 @@ def anova(
 
     Examples
     --------
-    >>> ab.anova({"A": [6, 8, 4, 5], "B": [8, 12, 9, 11], "C": [13, 9, 11, 8]}, equal_var=True)
+    >>> groups = {"A": [6, 8, 4, 5], "B": [8, 12, 9, 11], "C": [13, 9, 11, 8]}
+    >>> ab.anova(groups, equal_var=True)
     Classical analysis of variance
       question  Do the means of the 3 groups differ?
       between   sum of squares 51.17, mean square 25.58, df = 2

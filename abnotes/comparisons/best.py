@@ -117,7 +117,8 @@ def prob_best(
 
     Examples
     --------
-    >>> arms = {"A": ab.Counts(200, 2000), "B": ab.Counts(210, 2000), "C": ab.Counts(235, 2000)}
+    >>> orders = {"A": 200, "B": 210, "C": 235}
+    >>> arms = {arm: ab.Counts(k, 2000) for arm, k in orders.items()}
     >>> ab.prob_best(arms)
     Probability of being best
       question  Which arm has the highest rate?

@@ -69,7 +69,9 @@ def t_test(
 
     Examples
     --------
-    >>> ab.t_test(ab.Summary(n=400, mean=52.0, sd=21), ab.Summary(n=400, mean=49.0, sd=19))
+    >>> new = ab.Summary(n=400, mean=52.0, sd=21)
+    >>> old = ab.Summary(n=400, mean=49.0, sd=19)
+    >>> ab.t_test(new, old)
     Welch's t-test
       question   Is the difference in means different from 0?
       treatment  n = 400, mean 52.00, sd 21

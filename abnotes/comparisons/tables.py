@@ -114,7 +114,8 @@ def chi2_test(table: ArrayLike | Mapping[Any, Counts], *, method: Method = "auto
 
     Examples
     --------
-    >>> arms = {"A": ab.Counts(200, 2000), "B": ab.Counts(210, 2000), "C": ab.Counts(270, 2000)}
+    >>> orders = {"A": 200, "B": 210, "C": 270}
+    >>> arms = {arm: ab.Counts(k, 2000) for arm, k in orders.items()}
     >>> ab.chi2_test(arms)
     Pearson's χ² test
       question   Do the rows differ in how they split over the columns?

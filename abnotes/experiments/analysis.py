@@ -77,15 +77,12 @@ def analyze(
 
     Examples
     --------
-    >>> totals = {
-    ...     "A": {"orders": ab.Counts(200, 2000), "revenue": ab.Summary(2000, 5.1, 19)},
-    ...     "B": {"orders": ab.Counts(260, 2000), "revenue": ab.Summary(2000, 5.9, 21)},
-    ... }
-    >>> report = ab.analyze(totals, control="A")
-    >>> report.winner, report["revenue", "B"].outcome
-    ('B', 'unclear')
-    >>> report.decision
-    'Ship B. It is better on orders: +30.0% (+9.3% to +54.6%). Its guardrails show no clear ...'
+    >>> import polars as pl
+    >>> bought = [1] * 200 + [0] * 1800 + [1] * 260 + [0] * 1740
+    >>> users = pl.DataFrame({"arm": ["A"] * 2000 + ["B"] * 2000, "y": bought})
+    >>> metrics = {"orders": ab.Rate("y")}
+    >>> ab.analyze(users, group="arm", control="A", metrics=metrics).decision
+    'Ship B. It is better on orders: +30.0% (+9.3% to +54.6%).'
     """
     level = _checks.probability("confidence_level", confidence_level)
     check_missing(nan_policy)

@@ -102,9 +102,10 @@ class Mean(Metric):
     Examples
     --------
     >>> import polars as pl
-    >>> users = pl.DataFrame({"variant": list("AAABBB"), "spend": [4, None, 8, 9, 6, 3]})
-    >>> revenue = ab.Mean("spend", nan_policy="zero")
-    >>> ab.analyze(users, control="A", metrics={"revenue": revenue})["revenue", "B"].effect
+    >>> spend = [4, None, 8, 9, 6, 3]
+    >>> users = pl.DataFrame({"variant": list("AAABBB"), "spend": spend})
+    >>> metrics = {"revenue": ab.Mean("spend", nan_policy="zero")}
+    >>> ab.analyze(users, control="A", metrics=metrics)["revenue", "B"].effect
     2.0
     """
 
@@ -126,11 +127,10 @@ class Ratio(Metric):
     Examples
     --------
     >>> import polars as pl
-    >>> users = pl.DataFrame(
-    ...     {"variant": list("AABB"), "clicks": [1, 1, 1, 3], "views": [2, 6, 3, 5]}
-    ... )
-    >>> metrics = {"click rate": ab.Ratio("clicks", "views")}
-    >>> ab.analyze(users, control="A", metrics=metrics)["click rate", "B"].effect
+    >>> counts = {"clicks": [1, 1, 1, 3], "views": [2, 6, 3, 5]}
+    >>> users = pl.DataFrame({"variant": list("AABB"), **counts})
+    >>> metrics = {"CTR": ab.Ratio("clicks", "views")}
+    >>> ab.analyze(users, control="A", metrics=metrics)["CTR", "B"].effect
     0.25
     """
 

@@ -168,8 +168,9 @@ class Anytime(_Monitor):
     --------
     Fifty looks at equal arms name few winners:
 
-    >>> looks = range(100, 5001, 100)
-    >>> ab.simulate("t", difference=0, looks=looks, rule=ab.Anytime(), rng=1).finished < 0.05
+    >>> rule, looks = ab.Anytime(), range(100, 5001, 100)
+    >>> runs = ab.simulate("t", difference=0, looks=looks, rule=rule, rng=1)
+    >>> runs.finished < 0.05
     True
     """
 
@@ -184,7 +185,8 @@ class GroupSequential(_Monitor):
     A clear effect stops it well before the plan:
 
     >>> rule, looks = ab.GroupSequential(), range(1000, 5001, 1000)
-    >>> ab.simulate("t", difference=0.1, looks=looks, rule=rule, rng=1).sample_used < 3000
+    >>> runs = ab.simulate("t", difference=0.1, looks=looks, rule=rule, rng=1)
+    >>> runs.sample_used < 3000
     True
     """
 

@@ -42,7 +42,8 @@ class Runs(_text.Printable):
 
     Examples
     --------
-    >>> runs = ab.simulate("t", difference=0, looks=[100], rule=ab.FixedHorizon(), rng=1)
+    >>> rule = ab.FixedHorizon()
+    >>> runs = ab.simulate("t", difference=0, looks=[100], rule=rule, rng=1)
     >>> abs(runs.finished - 0.05) < 3 * runs.errors["finished"]
     True
     """

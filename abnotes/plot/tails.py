@@ -51,7 +51,8 @@ def posterior(result: Result, *, ax: Axes | None = None, unit: str | None = None
 
     Examples
     --------
-    >>> result = ab.proportion_test(ab.Counts(1085, 10_000), ab.Counts(1025, 10_000))
+    >>> new, old = ab.Counts(1085, 10_000), ab.Counts(1025, 10_000)
+    >>> result = ab.proportion_test(new, old)
     >>> round(ab.plot.shaded_area(ab.plot.posterior(result)), 3)
     0.084
     """
