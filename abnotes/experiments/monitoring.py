@@ -46,7 +46,8 @@ class MonitorResult(_text.Printable):
     --------
     >>> new = [ab.Counts(130 * day, 1000 * day) for day in (1, 2, 3, 4, 5)]
     >>> old = [ab.Counts(100 * day, 1000 * day) for day in (1, 2, 3, 4, 5)]
-    >>> ab.monitor(new, old, planned_n=5000, method="group_sequential").bound.round(3)
+    >>> result = ab.monitor(new, old, planned_n=5000, method="group_sequential")
+    >>> result.bound.round(3)
     array([4.877, 3.357, 2.68 , 2.29 , 2.031])
     """
 

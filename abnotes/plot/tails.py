@@ -20,7 +20,8 @@ def pvalue(result: Result, *, ax: Axes | None = None) -> Axes:
     Examples
     --------
     >>> result = ab.t_test([5, 7, 9, 6, 8], [4, 5, 6, 6, 5])
-    >>> round(ab.plot.shaded_area(ab.plot.pvalue(result)), 3), round(result.pvalue, 3)
+    >>> ax = ab.plot.pvalue(result)
+    >>> round(ab.plot.shaded_area(ax), 3), round(result.pvalue, 3)
     (0.065, 0.065)
     """
     seen = _score(result)
