@@ -99,6 +99,19 @@ def probability(name: str, value: Any) -> float:
     return checked
 
 
+def decision_level(value: Any) -> float:
+    """A confidence level that decides something, where α in its place would go unnoticed."""
+    level = probability("confidence_level", value)
+    require("confidence_level", level, level >= 0.5, "is too low; for a test at 5%, pass 0.95")
+    return level
+
+
+def column_name(name: str, value: Any) -> None:
+    """Raise unless the value names a column, as opposed to being one."""
+    if not isinstance(value, str):
+        raise TypeError(f"{name} must be the name of a column, not a {type(value).__name__}.")
+
+
 def choice(name: str, value: Any, allowed: Sequence[str]) -> None:
     """Raise unless the value is one of the allowed words."""
     if not isinstance(value, str) or value not in allowed:

@@ -119,19 +119,22 @@ def aligned(samples: Mapping[str, Any]) -> dict[str, Array]:
                 f"{first} has {columns[first].size:,} values and {name} has "
                 f"{columns[name].size:,}, but their rows must match one to one."
             )
-        if _same_labels_in_another_order(samples[first], samples[name]):
+        if _out_of_step(samples[first], samples[name]):
             raise ValueError(
-                f"{first} and {name} have the same index labels in different orders, and rows "
-                "are matched by position; call .sort_index() on both."
+                f"{first} and {name} share index labels but have different indexes, and rows are "
+                "matched by position. Take both from one dataframe, with nan_policy='omit' in "
+                "place of .dropna(), or call .sort_index(); if the positions are right, pass "
+                ".to_numpy()."
             )
     return columns
 
 
-def _same_labels_in_another_order(first: Any, second: Any) -> bool:
+def _out_of_step(first: Any, second: Any) -> bool:
+    """Whether two pandas columns seem to come from the same rows, sorted or filtered apart."""
     left, right = getattr(first, "index", None), getattr(second, "index", None)
     if left is None or right is None or not (hasattr(left, "isin") and hasattr(right, "isin")):
         return False
-    return not left.equals(right) and bool(left.isin(right).all() and right.isin(left).all())
+    return not left.equals(right) and bool(left.to_flat_index().isin(right.to_flat_index()).any())
 
 
 def resolution(values: Array) -> float:
@@ -194,6 +197,8 @@ def named(argument: str, samples: Any, least: int = 0) -> dict[Any, Any]:
     """A mapping from name to sample, or a dataframe's columns, as a dictionary."""
     if isinstance(samples, Mapping):
         found = dict(samples)
+    elif hasattr(samples, "explain"):  # Polars, DuckDB and Spark all explain their queries
+        raise TypeError(f"{argument} is a lazy query; collect it into a dataframe first.")
     elif hasattr(samples, "columns"):
         labels = list(getattr(samples, "column_names", samples.columns))
         if len(set(labels)) < len(labels):

@@ -52,7 +52,9 @@ class Printable:
         if grid := self._grid():
             parts.append('<table class="grid">')
             for index, (name, *cells) in enumerate(grid):
-                others = "".join(_cell("td" if index else "th", cell, "right") for cell in cells)
+                # Each cell names its column, so that a narrow page can stack a wide row.
+                labelled = zip(cells, grid[0][1:], strict=True)
+                others = "".join(_figure("td" if index else "th", *each) for each in labelled)
                 parts.append(f"<tr>{_cell('th', name)}{others}</tr>")
             parts.append("</table>")
         return "\n".join([*parts, "</div>"])
@@ -63,8 +65,13 @@ def _escape(text: str) -> str:
     return html.escape(text).replace("$", "<span>$</span>")
 
 
-def _cell(tag: str, text: str, align: str = "left") -> str:
-    return f'<{tag} style="text-align: {align}">{_escape(text)}</{tag}>'
+def _cell(tag: str, text: str) -> str:
+    return f'<{tag} style="text-align: left">{_escape(text)}</{tag}>'
+
+
+def _figure(tag: str, text: str, column: str) -> str:
+    style = f'style="text-align: right" data-column="{html.escape(column)}"'
+    return f"<{tag} {style}>{_escape(text)}</{tag}>"
 
 
 def batch(title: str, values: Real) -> Display:

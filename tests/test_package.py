@@ -24,7 +24,7 @@ def test_importing_loads_only_numpy_and_scipy_special():
 @pytest.mark.parametrize("name", ab.__all__)
 def test_each_public_name_has_an_example_and_a_place_in_the_reference(name):
     assert ">>>" in getattr(ab, name).__doc__
-    assert f":: abnotes.{name}\n" in API_PAGE
+    assert f":: abnotes.{name}\n" in API_PAGE.replace("()", "")
 
 
 # Lowest first. The private modules at the top of the package come before them all.

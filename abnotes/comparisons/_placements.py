@@ -80,6 +80,11 @@ class Placements:
         return self.u / math.prod(self.sizes)
 
     @property
+    def null_error(self) -> float:
+        """The effect's standard error if the two distributions are identical."""
+        return self.null_sd / math.prod(self.sizes)
+
+    @property
     def degenerate(self) -> str | None:
         """Why the placements do not vary, if they do not."""
         if self.null_sd == 0:

@@ -35,7 +35,8 @@ def cohens_d(
     default prior the credible interval is the same interval, exactly. The estimate is not
     corrected for its slight upward bias in small samples.
 
-    The arguments are those of ``t_test``, and so are the statistic and the p-value.
+    The arguments mean what they do in ``t_test``. The statistic and the p-value are that test's
+    too, which for two groups means the pooled one (``equal_var=True``), not Welch's.
 
     Examples
     --------

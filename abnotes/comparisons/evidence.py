@@ -7,9 +7,10 @@ from scipy import special
 
 from abnotes import _checks
 from abnotes._numeric import Real, elementwise, plain
+from abnotes.comparisons.proportions import reweighted
 from abnotes.values._chi import log_chi_rule
 from abnotes.values.distributions import Beta, EffectPrior, StudentT, normal_log_density
-from abnotes.values.posteriors import check_prior
+from abnotes.values.posteriors import check_prior, win_error
 from abnotes.values.results import Result
 from abnotes.values.samples import Counts
 
@@ -20,7 +21,7 @@ def bayes_factor(result: Result, prior: EffectPrior | Beta) -> Real:
     """The Bayes factor for an effect drawn from ``prior``, against an effect equal to the null.
 
     Above 1 the data favour an effect. From even odds, P(H0 | data) is ``1 / (1 + factor)``.
-    There is no default prior: the wider it is, the more any data favour the null.
+    There is no default prior: a wide enough one favours the null, whatever the data.
 
     Parameters
     ----------
@@ -28,9 +29,9 @@ def bayes_factor(result: Result, prior: EffectPrior | Beta) -> Real:
         Any one-group or two-group result. Its ``alternative`` plays no part.
     prior
         ``Normal(mean, sd)`` on the effect, if there is one. The estimate's error is taken to
-        follow the test's t distribution, or a normal one if the test has no ``df``. For rates
-        it may be ``Beta(a, b)``, which is the prior of each rate if they differ and of the
-        shared rate if they do not.
+        follow the test's t distribution, or a normal one if the test has no ``df``; one rate
+        keeps its binomial likelihood. For rates it may be ``Beta(a, b)``, which is the prior of
+        each rate if they differ and of the shared rate if they do not.
 
     Examples
     --------
@@ -42,17 +43,26 @@ def bayes_factor(result: Result, prior: EffectPrior | Beta) -> Real:
         raise TypeError(f"result={_checks.show(result)} must come from a test, such as t_test.")
     if prior is None:
         raise TypeError("prior=None will not do: a Bayes factor needs a proper prior.")
-    check_prior(prior, rates=isinstance(result.treatment, Counts))
-    if isinstance(prior, Beta):
-        log_factor = _rates(result, prior)
-    elif result.standard_error is None or np.any(result.standard_error == 0):
+    rates = [arm for arm in (result.treatment, result.control) if isinstance(arm, Counts)]
+    check_prior(prior, rates=bool(rates), wins=result._null_error is not None)
+    error = result.standard_error
+    if result._null_error is not None:
+        error = win_error(error, result._null_error)
+
+    if len(rates) == 1:
+        log_factor = _one_rate(rates[0], result.null, prior)
+    elif isinstance(prior, Beta):
+        if result.null:
+            raise ValueError(f"prior={prior} compares with equal rates, not null={result.null}.")
+        apart = sum(_log_evidence(arm, prior) for arm in rates)
+        log_factor = apart - _log_evidence(rates[0] + rates[1], prior)
+    elif error is None or np.any(error == 0):
         raise ValueError("result has no standard error to weigh a prior on the effect against.")
     elif result.df is None:
-        log_factor = prior.log_evidence(result.effect, result.standard_error)
-        log_factor -= normal_log_density(result.effect - result.null, result.standard_error)
+        log_factor = prior.log_evidence(result.effect, error)
+        log_factor -= normal_log_density(result.effect - result.null, error)
     else:
-        estimate = result.effect, result.standard_error, result.df
-        log_factor = elementwise(_with_t_error, *estimate, result.null, prior)
+        log_factor = elementwise(_with_t_error, result.effect, error, result.df, result.null, prior)
     with np.errstate(over="ignore"):
         return plain(np.exp(log_factor))
 
@@ -67,15 +77,13 @@ def _with_t_error(effect: float, error: float, df: float, null: float, prior: Ef
     return float(under_effect - StudentT(df, null, error).logpdf(effect))
 
 
-def _rates(result: Result, prior: Beta) -> Real:
-    def log_evidence(sample: Counts) -> Real:
-        after = special.betaln(prior.a + sample.successes, prior.b + sample.failures)
-        return after - special.betaln(prior.a, prior.b)
+def _one_rate(sample: Counts, null: float, prior: EffectPrior | Beta) -> Real:
+    under_null = sample.successes * math.log(null) + sample.failures * math.log1p(-null)
+    if isinstance(prior, Beta):
+        return _log_evidence(sample, prior) - under_null
+    return reweighted(prior, sample).log_evidence() - under_null
 
-    first, *others = (arm for arm in (result.treatment, result.control) if isinstance(arm, Counts))
-    if not others:
-        under_null = first.successes * math.log(result.null)
-        return log_evidence(first) - under_null - first.failures * math.log1p(-result.null)
-    if result.null:
-        raise ValueError(f"prior={prior} compares with equal rates, not with null={result.null}.")
-    return log_evidence(first) + log_evidence(others[0]) - log_evidence(first + others[0])
+
+def _log_evidence(sample: Counts, prior: Beta) -> Real:
+    after = special.betaln(prior.a + sample.successes, prior.b + sample.failures)
+    return after - special.betaln(prior.a, prior.b)

@@ -132,7 +132,7 @@ def z_test(
 ) -> Result:
     """Compare two means, or one mean with ``null``, when the standard deviation is known.
 
-    Where it is estimated, ``t_test`` is right at every sample size and costs nothing.
+    Where it is estimated, use ``t_test`` at any sample size: it turns into this test as n grows.
 
     Parameters
     ----------

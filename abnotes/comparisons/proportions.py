@@ -12,6 +12,7 @@ from abnotes._numeric import Real, elementwise, every, plain
 from abnotes._text import Notes
 from abnotes.comparisons import _exact, _score
 from abnotes.values._difference import Difference
+from abnotes.values._reweighted import Reweighted
 from abnotes.values.distributions import Beta, EffectPrior
 from abnotes.values.posteriors import Posterior, check_prior, updated
 from abnotes.values.results import Result
@@ -52,6 +53,7 @@ def proportion_test(
         count is under 5 or the total is under 110, unless ``null`` is not 0.
     prior
         ``Beta(a, b)`` on each rate, or ``Normal(mean, sd)`` on the effect. The default is uniform.
+        For one rate, a normal prior is cut off at 0 and 1 and meets the binomial likelihood.
     alternative, confidence_level, nan_policy
         As in ``t_test``.
 
@@ -233,14 +235,22 @@ def _posterior(
     prior: Beta | EffectPrior | None, samples: list[Counts], error: Real, null: float
 ) -> Posterior:
     if isinstance(prior, EffectPrior):
-        effect = samples[0].rate - sum(sample.rate for sample in samples[1:])
-        return updated(prior, plain(effect), error, null)
+        if len(samples) == 2:
+            return updated(prior, plain(samples[0].rate - samples[1].rate), error, null)
+        return Posterior(reweighted(prior, samples[0]), null, f"{prior} on the rate")
     rates = [(prior or UNIFORM).update(sample.successes, sample.failures) for sample in samples]
     name = "uniform" if prior is None else str(prior)
     if len(rates) == 1:
         return Posterior(rates[0], null, f"{name} on the rate")
     require_separable(rates[0].a + rates[1].a, rates[0].b + rates[1].b)
     return Posterior(Difference(*rates), null, f"{name} on each rate")
+
+
+def reweighted(prior: EffectPrior, sample: Counts) -> Reweighted:
+    """One rate's posterior under a prior on the effect, which is then the rate itself."""
+    if not 0 < prior.mean < 1:
+        raise ValueError(f"prior={prior} describes the rate itself, so centre it between 0 and 1.")
+    return Reweighted(prior, sample.successes, sample.failures)
 
 
 def require_separable(a: Real, b: Real) -> None:

@@ -16,7 +16,7 @@ from abnotes._text import Notes
 from abnotes.comparisons import _exact_ranks
 from abnotes.comparisons._placements import Placements
 from abnotes.values.distributions import EffectPrior
-from abnotes.values.posteriors import Posterior, check_prior, updated
+from abnotes.values.posteriors import Posterior, check_prior, updated, win_error
 from abnotes.values.results import Result
 
 __all__ = ["brunner_munzel", "mann_whitney"]
@@ -193,6 +193,7 @@ def _result(
         standard_error=error,
         sizes=pairs.sizes,
         notes=notes,
+        _null_error=pairs.null_error,
         **test,
     )
 
@@ -200,4 +201,4 @@ def _result(
 def _posterior(pairs: Placements, prior: EffectPrior | None) -> Posterior:
     if prior is None:
         return Posterior(pairs.bootstrap(), 0.5, "Bayesian bootstrap")
-    return updated(prior, pairs.effect, pairs.test_error, 0.5)
+    return updated(prior, pairs.effect, win_error(pairs.test_error, pairs.null_error), 0.5)

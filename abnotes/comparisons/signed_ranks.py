@@ -17,7 +17,7 @@ from abnotes._checks import Alternative, Method, NanPolicy
 from abnotes._numeric import Array
 from abnotes.comparisons import _exact_ranks, _pairs
 from abnotes.values.distributions import Beta, EffectPrior
-from abnotes.values.posteriors import Posterior, check_prior, updated
+from abnotes.values.posteriors import Posterior, check_prior, updated, win_error
 from abnotes.values.results import Result
 
 __all__ = ["wilcoxon"]
@@ -64,8 +64,8 @@ def wilcoxon(
     -------
     Result
         ``statistic`` is W, the sum of the ranks of the positive differences. ``effect`` is W's
-        share of all the ranks, which estimates θ, and ``null`` is 0.5. There is no ``ci`` if
-        all the differences have one sign.
+        share of all the ranks, which estimates the chance that two random differences sum to more
+        than zero, and ``null`` is 0.5. There is no ``ci`` if all the differences have one sign.
 
     Examples
     --------
@@ -87,15 +87,15 @@ def wilcoxon(
     signs = _Signs.of(gaps, noise) if n == gaps.size else _Signs.of(gaps[untied], noise[untied])
 
     ranks, all_ranks = _exact_ranks.doubled_midranks(signs.sizes) / 2, n * (n + 1) / 2
-    w = float(ranks @ signs.gains)
+    w, null_sd = float(ranks @ signs.gains), math.sqrt(ranks @ (ranks * signs.sizes) / 4)
     if _exact_ranks.signed_rank_is_exact(method, n):
         tails = _exact_ranks.signed_rank_tails(signs.sizes.astype(int), w)
         name, z, pvalue = "exact", None, _tails.from_tails(*tails, alternative)
     else:
-        z = (w - all_ranks / 2) / math.sqrt(ranks @ (ranks * signs.sizes) / 4)
+        z = (w - all_ranks / 2) / null_sd
         name, pvalue = "normal approximation", _tails.pvalue(z, None, alternative)
 
-    effect, error = w / all_ranks, 0.0
+    effect, error, null_error = w / all_ranks, 0.0, null_sd / all_ranks
     lazy: dict[str, Any] = {"_posterior": signs.posterior}
     if 0 < w < all_ranks:
         error = signs.standard_error()
@@ -103,7 +103,7 @@ def wilcoxon(
     else:
         notes += ("All the differences have one sign, which leaves no variance for an interval.",)
     if prior is not None:
-        lazy["_posterior"] = partial(updated, prior, effect, error, 0.5)
+        lazy["_posterior"] = partial(updated, prior, effect, win_error(error, null_error), 0.5)
     beyond = f" beyond a margin of {margin:g}" if margin else ""
     return Result(
         method=f"Wilcoxon signed-rank test ({name})",
@@ -119,6 +119,7 @@ def wilcoxon(
         notes=notes,
         _symbol="W",
         _score=z,
+        _null_error=null_error,
         **lazy,
     )
 

@@ -72,4 +72,5 @@ def sign_test(
         statistic=wins,
         notes=notes,
         _symbol="wins",
+        _null_error=0.5 / (wins + losses) ** 0.5,
     )

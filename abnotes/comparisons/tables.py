@@ -19,6 +19,8 @@ from abnotes.values.samples import Counts
 
 __all__ = ["TableResult", "chi2_test"]
 
+_ARM_COLUMNS = {"arm", "group", "variant"}  # what a grouped query leaves beside the outcomes
+_SIZE_COLUMNS = {"count", "len", "n", "size", "total", "trials"}
 _FEWEST_DRAWS = 999
 _CELL_BUDGET = 20_000_000  # cells of random tables, which is about a second's work
 
@@ -186,6 +188,13 @@ def _read(table: Any) -> tuple[Array, tuple[Any, ...], tuple[Any, ...]]:
     rows = tuple(range(observed.shape[0]) if rows is None or callable(rows) else rows)
     columns = tuple(range(observed.shape[1]) if columns is None else columns)
 
+    for label, column in zip(columns, observed.T, strict=True):
+        word = str(label).strip().lower()
+        if word in _ARM_COLUMNS or (word in _SIZE_COLUMNS and (column >= observed.T).all()):
+            raise ValueError(
+                f"table's column {label!r} is not an outcome, and each unit must be counted in "
+                "one cell. Leave it out, or map each arm to Counts(successes, trials)."
+            )
     for kind, labels, lines in (("row", rows, observed), ("column", columns, observed.T)):
         filled = lines.any(axis=1)
         if not filled.all():

@@ -40,8 +40,9 @@ def analyze(
     """Check an experiment's data, compare every arm with the control, and decide.
 
     Rates are compared by ``proportion_test``. Means and ratios get Welch's test, with the pooled
-    standard error in its place whenever that is larger, which keeps it valid on skewed data with
-    unequal arms. Every test is two-sided, and assumes one look, planned in advance.
+    standard error in its place whenever that is larger, which holds down false findings on skewed
+    data with unequal arms. Intervals can still be too narrow where a few large values carry a
+    metric. Every test is two-sided, and assumes one look, planned in advance.
 
     Parameters
     ----------
@@ -84,7 +85,10 @@ def analyze(
     >>> ab.analyze(users, group="arm", control="A", metrics=metrics).decision
     'Ship B. It is better on orders: +30.0% (+9.3% to +54.6%).'
     """
-    level = _checks.probability("confidence_level", confidence_level)
+    level = _checks.decision_level(confidence_level)
+    _checks.column_name("group", group)
+    if unit is not None:
+        _checks.column_name("unit", unit)
     check_missing(nan_policy)
     if correction is not None:
         _checks.choice("correction", correction, ("holm",))

@@ -116,6 +116,6 @@ def outliers(name: str, arms: Mapping[Any, Moments]) -> list[str]:
     if not cases:
         return []
     return [
-        f"Warning: a few outliers carry {name}; one unit with {max(cases)[1]}. Check such values, "
-        "and consider a cap fixed before the experiment."
+        f"Warning: a few outliers carry {name}; one unit with {max(cases)[1]}. Its interval may "
+        "be too narrow. Check such values, and consider a cap fixed before the experiment."
     ]

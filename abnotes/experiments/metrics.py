@@ -29,8 +29,7 @@ class Metric:
 
     def __post_init__(self) -> None:
         for name in self.columns:
-            if not isinstance(name, str):
-                raise TypeError(f"A metric takes the names of columns, not {_checks.show(name)}.")
+            _checks.column_name(f"An argument of {type(self).__name__}", name)
         if len(self.columns) > len(set(self.columns)):
             raise ValueError(f"{type(self).__name__} has {self.column!r} twice; name two columns.")
         _checks.flag("higher_is_better", self.higher_is_better)

@@ -36,7 +36,8 @@ class MonitorResult(_text.Printable):
         The two arms' sizes, and their total as a share of the plan.
     effect, ci
         Treatment minus control, and the (low, high) limits, which hold at all looks at once.
-        The estimate at the deciding look tends to exaggerate; the interval allows for that.
+        That promise covers all experiments together. Among winners alone, the estimate tends to
+        exaggerate and the interval misses more often.
     statistic, bound
         The z statistic, and the size it must exceed. The bound is infinite at a look with no say.
     method, confidence_level, notes
@@ -145,7 +146,7 @@ def monitor(
     """
     _checks.choice("method", method, list(_TITLES))
     _checks.flag("higher_is_better", higher_is_better)
-    level = _checks.probability("confidence_level", confidence_level)
+    level = _checks.decision_level(confidence_level)
     plan = _checks.per_arm("planned_n", planned_n)
     arms = _stack(treatment, "treatment"), _stack(control, "control")
     if type(arms[0]) is not type(arms[1]):

@@ -102,6 +102,7 @@ def sample_size(
     power: float = 0.8,
     control_share: float | None = None,
     arms: int = 2,
+    metrics: int = 1,
     correlation: float = 0,
     daily_traffic: float | None = None,
     alternative: Alternative = "two-sided",
@@ -126,9 +127,10 @@ def sample_size(
     control_share
         The control's share of the traffic; the treatments split the rest evenly. By default all
         arms are equal.
-    arms
-        The number of arms, the control included. The error rate is divided among the comparisons
-        with the control, which is the most that Holm's correction can cost.
+    arms, metrics
+        The number of arms, the control included, and of metrics, the guardrails included.
+        ``analyze`` corrects for every metric in every arm, so the plan divides the error rate
+        among all those comparisons. That is the most that Holm's correction can cost.
     correlation
         The correlation of the metric with a covariate from before the experiment. Adjusting for
         it (CUPED) removes that share, squared, of the variance.
@@ -146,7 +148,7 @@ def sample_size(
       power     80.0%, two-sided at the 5% level
       duration  15 days at 8,000 new units a day
     """
-    design = _Design.of(baseline, sd, arms, correlation, alternative, confidence_level)
+    design = _Design.of(baseline, sd, arms, metrics, correlation, alternative, confidence_level)
     gap, target = design.effect(lift, effect), design.target(power)
     if gap == 0 or (alternative != "two-sided" and (gap > 0) != (alternative == "greater")):
         raise ValueError(
@@ -182,6 +184,7 @@ def power(
     effect: float | None = None,
     sd: float | None = None,
     arms: int = 2,
+    metrics: int = 1,
     correlation: float = 0,
     alternative: Alternative = "two-sided",
     confidence_level: float = 0.95,
@@ -197,7 +200,7 @@ def power(
     >>> round(ab.power(20_000, baseline=0.10, lift=0.05), 3)
     0.378
     """
-    design = _Design.of(baseline, sd, arms, correlation, alternative, confidence_level)
+    design = _Design.of(baseline, sd, arms, metrics, correlation, alternative, confidence_level)
     return design.power(design.effect(lift, effect), *_checks.per_arm("per_arm", per_arm))
 
 
@@ -208,6 +211,7 @@ def minimum_detectable_effect(
     sd: float | None = None,
     power: float = 0.8,
     arms: int = 2,
+    metrics: int = 1,
     correlation: float = 0,
     daily_traffic: float | None = None,
     alternative: Alternative = "two-sided",
@@ -223,7 +227,7 @@ def minimum_detectable_effect(
     >>> round(ab.minimum_detectable_effect(20_000, baseline=0.10).lift, 4)
     0.0856
     """
-    design = _Design.of(baseline, sd, arms, correlation, alternative, confidence_level)
+    design = _Design.of(baseline, sd, arms, metrics, correlation, alternative, confidence_level)
     sizes, target = _checks.per_arm("per_arm", per_arm), design.target(power)
     sign, room = -1 if alternative == "less" else 1, math.inf
     if sd is None:
@@ -244,15 +248,23 @@ class _Design:
     baseline: float
     sd: float | None
     arms: int
+    comparisons: int
     correlation: float
     alternative: Alternative
     level: float
 
     @classmethod
     def of(
-        cls, baseline: Any, sd: Any, arms: Any, correlation: Any, alternative: Any, level: Any
+        cls,
+        baseline: Any,
+        sd: Any,
+        arms: Any,
+        metrics: Any,
+        correlation: Any,
+        alternative: Any,
+        level: Any,
     ) -> "_Design":
-        level = _checks.options(alternative, level)
+        level = _checks.options(alternative, _checks.decision_level(level))
         baseline, arms = _checks.number("baseline", baseline), _checks.counts("arms", arms, least=2)
         rho = _checks.number("correlation", correlation)
         _checks.require("correlation", rho, abs(rho) < 1, "must lie between -1 and 1")
@@ -260,12 +272,13 @@ class _Design:
             rule = "must be a rate between 0 and 1 (0.1 for 10%); for a mean, pass sd= too"
             _checks.require("baseline", baseline, 0 < baseline < 1, rule)
         sd = None if sd is None else _checks.positive("sd", sd)
-        return cls(baseline, sd, arms, rho, alternative, level)
+        comparisons = (arms - 1) * _checks.counts("metrics", metrics, least=1)
+        return cls(baseline, sd, arms, comparisons, rho, alternative, level)
 
     @property
     def alpha(self) -> float:
         """The error rate of one comparison."""
-        return (1 - self.level) / (self.arms - 1)
+        return (1 - self.level) / self.comparisons
 
     def effect(self, lift: Any, effect: Any) -> float:
         if (lift is None) == (effect is None):
@@ -317,8 +330,10 @@ class _Design:
         if daily_traffic is not None:
             daily_traffic = _checks.positive("daily_traffic", daily_traffic)
         notes = []
-        if self.arms > 2:
-            notes.append(f"The level is shared among {self.arms - 1} comparisons with the control.")
+        if self.comparisons > 1:
+            notes.append(
+                f"The level is shared among {self.comparisons} comparisons with the control."
+            )
         if self.correlation:
             notes.append(f"CUPED is assumed to remove {self.correlation**2:.0%} of the variance.")
         successes = (self.baseline + gap) * treatment + self.baseline * control

@@ -121,7 +121,7 @@ class _AtLevel(Rule):
     confidence_level: float = 0.95
 
     def __post_init__(self) -> None:
-        _checks.probability("confidence_level", self.confidence_level)
+        _checks.decision_level(self.confidence_level)
 
 
 class FixedHorizon(_AtLevel):

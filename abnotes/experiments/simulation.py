@@ -148,7 +148,7 @@ def simulate(  # type: ignore[misc]
         "sign" and "u" compare normal values by the sign test and the U test.
     difference
         The true treatment minus control: a number, a frozen ``scipy.stats`` distribution, a
-        prior such as ``Normal``, or an array with one for each experiment.
+        ``Normal`` or ``NormalMixture``, or an array with one for each experiment.
     looks
         The cumulative users per arm at each look, increasing; at most 100,000 looks.
     rule
@@ -237,6 +237,10 @@ def _look(runs: Runs, judge: Judge, stream: Stream, live: Array, look: int, *, l
 
 
 def _schedule(looks: Any, fewest: int) -> Array:
+    if np.isscalar(looks):
+        raise TypeError(
+            f"looks={looks!r} must list the size at each look; for one, pass [{looks!r}]."
+        )
     if hasattr(looks, "__len__") and len(looks) > _MOST_LOOKS:
         raise ValueError(
             f"looks has {len(looks):,} looks, over {_MOST_LOOKS:,}; take a larger step."

@@ -73,6 +73,11 @@ def density(
 
 def bulk(curve: Curve) -> tuple[float, float]:
     """The range that shows a density's shape, cut short where its tails are very heavy."""
+    if not hasattr(curve, "ppf"):
+        raise TypeError(
+            f"curve is a {type(curve).__name__}, but must be a distribution, such as "
+            "result.posterior or a prior."
+        )
     low, lower, upper, high = curve.ppf(np.array([1e-4, 0.25, 0.75, 1 - 1e-4]))
     return max(low, lower - 6 * (upper - lower)), min(high, upper + 6 * (upper - lower))
 

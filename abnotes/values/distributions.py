@@ -186,6 +186,9 @@ class Normal(_Bell, EffectPrior):
 
     def update(self, estimate: Real, standard_error: Real) -> "Normal":
         """The posterior after an estimate with a normal error of known size."""
+        estimate = _checks.numbers("estimate", estimate)
+        standard_error = _checks.numbers("standard_error", standard_error)
+        _checks.require("standard_error", standard_error, standard_error > 0, "must be above 0")
         total = np.hypot(self.sd, standard_error)
         trust = self.sd / total
         mean = trust**2 * estimate + (standard_error / total) ** 2 * self.mean
@@ -240,6 +243,8 @@ class Beta(Distribution):
 
     def update(self, successes: Real, failures: Real) -> "Beta":
         """The posterior after some successes and failures."""
+        for name, count in (("successes", successes), ("failures", failures)):
+            _checks.require(name, count, _checks.numbers(name, count) >= 0, "cannot be negative")
         return Beta(self.a + successes, self.b + failures)
 
     @property

@@ -150,6 +150,14 @@ def updated(prior: EffectPrior, effect: Real, standard_error: Real, null: float)
     if not every(standard_error > 0):
         raise ValueError(
             f"prior={prior} cannot be updated, because the data do not vary and so give no "
-            "standard error; for a rate, use a Beta prior."
+            "standard error; for rates, use a Beta prior."
         )
     return Posterior(prior.update(effect, standard_error), null, f"{prior} on the effect")
+
+
+def win_error(standard_error: float | None, null_error: float) -> float:
+    """The error to weigh a prior against, for a probability of winning.
+
+    The estimate's own error vanishes near a clean sweep, and would make a few wins look certain.
+    """
+    return max(standard_error or 0, null_error)

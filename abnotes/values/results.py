@@ -75,6 +75,8 @@ class Result(_text.Printable):
     _symbol: str = field(compare=False)  # the statistic's name
     # Where on the z or t curve the p-value was read; None if it was counted exactly.
     _score: Real | None = field(default=None, compare=False)
+    # For a probability of winning: its standard error under the null hypothesis.
+    _null_error: float | None = field(default=None, compare=False)
     _ci: Callable[[], Interval] | None = field(default=None, compare=False)
     _lift: Callable[[], tuple[Real, Real, Real]] | None = field(default=None, compare=False)
     _posterior: Callable[[], Posterior] | None = field(default=None, compare=False)

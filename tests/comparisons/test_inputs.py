@@ -133,7 +133,7 @@ def test_a_group_of_one_is_named(test):
 def test_pairs_must_line_up(test):
     with pytest.raises(ValueError, match="treatment has 12 values and control has 11"):
         test(B, A[1:])
-    with pytest.raises(ValueError, match="same index labels in different orders"):
+    with pytest.raises(ValueError, match="share index labels"):
         test(pd.Series(B), pd.Series(A).sort_values())
 
 
@@ -193,3 +193,39 @@ def test_one_float32_arm_still_ties_with_the_other_and_says_so(test):
     result = test(values.astype(np.float32), values)
     assert result.effect == result.null  # the samples are the same
     assert "float32" in str(result)
+
+
+def test_columns_that_lost_different_rows_are_not_paired_by_position():
+    before, after = pd.Series([1, None, 4, 8, 9]), pd.Series([2, 3, 6, None, 13])
+    with pytest.raises(ValueError, match="share index labels but have different indexes"):
+        ab.t_test(after.dropna(), before.dropna(), paired=True)
+    apart = pd.Series([2, 6, 13], index=[5, 6, 7])  # as from the two halves of one long table
+    assert ab.t_test(apart, pd.Series([1, 4, 9]), paired=True).effect == pytest.approx(7 / 3)
+
+
+TOTALS = {"A": ab.Counts(200, 2000), "B": ab.Counts(205, 2000)}
+FRAME = pl.DataFrame({"variant": [0, 0, 1, 1], "y": [1, 2, 4, 3]})
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: ab.analyze(TOTALS, control="A", confidence_level=0.05), "pass 0.95"),
+        (lambda: ab.monitor(*TOTALS.values(), planned_n=99, confidence_level=0.05), "pass 0.95"),
+        (lambda: ab.sample_size(baseline=0.1, lift=0.1, confidence_level=0.05), "pass 0.95"),
+        (lambda: ab.Anytime(0.05), "pass 0.95"),
+        (lambda: ab.analyze(FRAME, control=0, group=FRAME["variant"]), "group must be the name"),
+        (lambda: ab.analyze(FRAME, control=0, unit=pl.col("y")), "unit must be the name"),
+        (lambda: ab.chi2_test(pd.DataFrame({"sum": [8, 9], "count": [20, 20]})), "'count' is not"),
+        (lambda: ab.chi2_test(FRAME), "'variant' is not an outcome"),
+        (lambda: ab.linear_model([1, 2, 4, 9], FRAME.lazy()), "collect it"),
+        (lambda: ab.Beta(5, 5).update(30, -2), "failures=-2 cannot be negative"),
+        (lambda: ab.Normal(0, 1).update(1, -1), "standard_error=-1.0 must be above 0"),
+        (lambda: ab.Normal(0, 1).update([1, 2], 1), "for a batch a NumPy array"),
+        (lambda: ab.plot.density(ab.t_test([1, 2, 4])), "such as result.posterior"),
+        (lambda: ab.simulate("t", difference=0, looks=99, rule=ab.Anytime()), r"pass \[99\]"),
+    ],
+)
+def test_an_ordinary_slip_is_named(call, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        call()

@@ -237,3 +237,13 @@ def test_the_split_of_ready_totals_is_the_primary_metrics():
 def test_a_prior_that_cannot_be_updated_spoils_only_its_row(shop):
     own = {"latency": ab.Mean("latency"), "rare": ab.Rate("rare", prior=ab.Normal(0, 0.01))}
     assert "not enough data" in str(ab.analyze(shop.assign(rare=0), control="A", metrics=own))
+
+
+def test_ready_totals_are_found_by_the_metrics_column_before_its_name():
+    totals = {
+        "A": {"orders": ab.Counts(200, 2000), "net": ab.Counts(190, 2000)},
+        "B": {"orders": ab.Counts(260, 2000), "net": ab.Counts(130, 2000)},
+    }
+    for column, effect in (("net", -0.03), ("absent", 0.03)):
+        report = ab.analyze(totals, control="A", metrics={"orders": ab.Rate(column)})
+        assert report["orders", "B"].effect == pytest.approx(effect)

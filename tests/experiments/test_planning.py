@@ -97,3 +97,15 @@ def test_a_bad_plan_is_explained(change, error, message):
 def test_too_few_users_detect_nothing():
     with pytest.raises(ValueError, match="too few to detect any change"):
         ab.minimum_detectable_effect(3, baseline=0.9)
+
+
+def test_a_plan_for_several_metrics_has_its_power_after_the_reports_correction():
+    plan, rng = ab.sample_size(baseline=0.2, lift=0.25, metrics=4), np.random.default_rng(4)
+
+    def arm(rate):
+        hits = rng.binomial(plan.per_arm, [rate, 0.2, 0.2, 0.2]).tolist()
+        return {f"metric {i}": ab.Counts(k, plan.per_arm) for i, k in enumerate(hits)}
+
+    reports = (ab.analyze({"A": arm(0.2), "B": arm(0.25)}, control="A") for _ in range(1000))
+    share = np.mean([report.rows[0].outcome == "better" for report in reports])
+    assert share == pytest.approx(0.8, abs=3 * np.sqrt(0.8 * 0.2 / 1000))

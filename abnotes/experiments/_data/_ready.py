@@ -47,7 +47,8 @@ def reduce(
             raise ValueError(f"{name} needs rows: totals do not say how two columns vary together.")
         samples[name] = {}
         for arm in arms:
-            label = name if name in table[arm] else metric.column
+            has_column = _names.key(metric.column) in map(_names.key, table[arm])
+            label = metric.column if has_column or name not in table[arm] else name
             cell = table[arm][_names.find(label, table[arm], f"total for {arm} named")]
             if isinstance(cell, Summary) and metric.is_counted:
                 raise TypeError(f"{name} is a Rate, so {arm} needs Counts, not a Summary.")
