@@ -16,7 +16,7 @@
 # A statistician may answer with a p-value, an economist with a regression and a Bayesian with a
 # posterior probability. These sound like three schools with three answers. Most of the time they
 # are one calculation read three ways, and the times when they part are worth knowing. This book
-# makes every comparison all three ways, and measures the gap.
+# makes every kind of comparison all three ways, and measures the gap.
 
 # %% tags=["remove-cell"]
 import matplotlib.pyplot as plt
@@ -34,7 +34,7 @@ old = ab.Counts(successes=1025, trials=10_000)
 result = ab.proportion_test(new, old, alternative="greater")
 result
 
-# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-welcome", "caption": "One comparison, three ways. The shaded tail of the classical test and the shaded tail of the posterior have nearly the same area, and the linear model's slope is the same effect with the same uncertainty."}, "image": {"alt": "Three panels. A bell curve centred on zero with its right tail shaded beyond the observed difference. A line rising from the old page's conversion rate to the new page's. A bell curve centred on the observed difference with its left tail shaded below zero."}}
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-welcome", "caption": "One comparison, three ways. The shaded tail of the classical test and the shaded tail of the posterior have nearly the same area, and the linear model's slope is the same effect with the same uncertainty. Its bars reach one standard error either way."}, "image": {"alt": "Three panels. A bell curve centred on zero with its right tail shaded beyond the observed difference. A line rising from the old page's conversion rate to the new page's. A bell curve centred on the observed difference with its left tail shaded below zero."}}
 bought = np.repeat(
     [1, 0, 1, 0], [new.successes, new.failures, old.successes, old.failures]
 )
@@ -110,7 +110,7 @@ quote(
 )
 
 # %% [markdown]
-# The three tails in {numref}`fig-welcome` all come to {glue:text}`welcome.p`, and they mean
+# The three probabilities in {numref}`fig-welcome` all come to {glue:text}`welcome.p`, and they mean
 # different things. The test says how often luck alone gives a lead this large. The model says how
 # large the lead is, and has room for whatever else you know about the visitors. The posterior says
 # that the new page is better with probability {glue:text}`welcome.better`, if you began with no
@@ -122,12 +122,12 @@ quote(
 # by hand, and then hands it to `abnotes`, the package behind the book. Exercises have solutions,
 # folded until you want them.
 #
-# **If you are an analyst** with a test to read out, begin with {ref}`p-values`, then
-# {ref}`click-rates` and {ref}`skewed-revenue`. Go on to {ref}`planning` and {ref}`peeking`, and
+# **If you are an analyst** with a test to read out, begin with the first three chapters, from
+# {ref}`p-values`. Then read {ref}`click-rates` and {ref}`skewed-revenue`. Go on to {ref}`planning` and {ref}`peeking`, and
 # finish with {ref}`own-experiment`, which takes a file to a decision memo.
 #
-# **If you are an ML engineer**, read {ref}`t-test` and {ref}`linear-models`, then
-# {ref}`two-models` for offline comparisons and {ref}`many-variants` for online ones.
+# **If you are an ML engineer**, read the first two chapters and Part II, from {ref}`t-test-as-glm`.
+# Then read {ref}`two-models` for offline comparisons and {ref}`many-variants` for online ones.
 # {ref}`stopping-early` and {ref}`learned-priors` explain why launches fall short of their tests.
 #
 # **If you are a student**, read in order, from {ref}`p-values`. Part I derives the tests and their

@@ -264,7 +264,7 @@ assert 0.45 < np.mean(one_minute.pvalue <= 0.05) < 0.55
 #
 # Zero is only one of the effects we could test. For any candidate $\delta$ we can compute
 # $(\hat\delta - \delta)/\mathrm{SE}$, and the two-sided test at 5% rejects the candidate when this
-# is more than 1.96 from zero. The candidates that survive form the 95% **confidence interval**,
+# is more than 1.96 from zero, since 95% of the normal curve lies within that distance. The candidates that survive form the 95% **confidence interval**,
 #
 # $$
 # \hat\delta \pm 1.96\,\mathrm{SE}.
@@ -388,13 +388,13 @@ assert np.allclose(result.posterior.interval(0.95), result.ci)
 # rare under $H_1$. To make that comparison we must state two more things.
 #
 # 1. **How often changes do nothing.** We will say half the time: $P(H_0) = 0.5$.
-# 2. **How large the other effects are.** Under $H_1$ we draw $\delta$ from $\mathcal N(0, \tau^2)$
-#    with $\tau = 1$ minute, so most real effects are within two minutes of zero, for better or
+# 2. **How large the other effects are.** Under $H_1$ we draw $\delta$ from $\mathcal N(0, \tau^2)$,
+#    the normal curve with mean 0 and variance $\tau^2$. We take $\tau = 1$ minute, so most real effects are within two minutes of zero, for better or
 #    worse. This prior must be **proper**, meaning that its total probability is 1, or $H_1$ would
 #    predict nothing. The flat prior does not qualify.
 #
 # Now each hypothesis makes a prediction. Under $H_0$ the estimate is all noise. Under $H_1$ it is a
-# random effect plus independent noise, so the variances add:
+# random effect plus independent noise, so the variances add. Read $\sim$ as "is drawn from":
 #
 # $$
 # \begin{aligned}

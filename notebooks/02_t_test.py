@@ -218,7 +218,8 @@ assert np.isclose(
 # y = \beta_0 + \beta_1 x + \text{noise}.
 # $$
 #
-# The least-squares line passes through both sample means, so its slope estimates $\delta$. This
+# The least-squares line, the one whose squared misses have the smallest sum,
+# passes through both sample means, so its slope estimates $\delta$. This
 # linear model assumes one noise variance for everybody. Testing its slope is exactly the **pooled
 # t-test**, which estimates a single $\sigma$ from both arms and has $\nu = n_A + n_B - 2$.
 # {ref}`Part II <t-test-as-glm>` derives this. Here we fit the line and set the three views side by
@@ -424,25 +425,42 @@ plt.show()
 # its own. The usual choice is proportional to $1/\sigma$. Being flat on a log scale, it does
 # not depend on the units.
 #
-# Start with one sample and a flat prior on its mean $\mu$. Multiplying $n$ normal densities by
-# $1/\sigma$ gives a posterior proportional to $\sigma^{-n-1} e^{-S/(2\sigma^2)}$, where $S$ is the
-# sum of squared distances from the observations to $\mu$:
+# Start with one sample and a flat prior on its mean $\mu$. If we knew $\sigma$, the posterior of $\mu$
+# would be a normal curve around $\bar x$. As it is, we must average such curves over every plausible
+# $\sigma$, some narrow and some wide. The wide ones thicken the tails, and the average turns out to be
+# Student's t curve, centred on $\bar x$, scaled by $\mathrm{SE} = s/\sqrt n$ and with
+# $\nu = n - 1$.
+#
+# That is the very curve that the **one-sample t-test** uses to compare a mean with a fixed value, so
+# the mirror argument holds exactly at any $n \ge 2$.
+#
+# :::{dropdown} Averaging over σ, step by step
+# Multiply the $n$ normal densities by the prior $1/\sigma$. The posterior is proportional to
+# $\sigma^{-n-1} e^{-S/(2\sigma^2)}$, where $S$ is the sum of the squared distances from the
+# observations to $\mu$.
+#
+# Split each distance at $\bar x$. The distances to $\bar x$ sum to zero, so the cross term drops out:
 #
 # $$
 # S = (n - 1)\,s^2 + n\,(\mu - \bar x)^2.
 # $$
 #
-# We care only about $\mu$, so we integrate over $\sigma$. Substituting $\sigma = u\sqrt S$ pulls
-# out a factor $S^{-n/2}$ and leaves an integral that does not involve $\mu$. With $\nu = n - 1$ and
-# $\mathrm{SE} = s/\sqrt n$, that factor is proportional to
+# We care only about $\mu$, so we integrate over $\sigma$, substituting $\sigma = u\sqrt S$:
+#
+# $$
+# \begin{aligned}
+# &\int_0^\infty \sigma^{-n-1} e^{-S/(2\sigma^2)}\,d\sigma \\
+# &\quad = S^{-n/2} \int_0^\infty u^{-n-1} e^{-1/(2u^2)}\,du.
+# \end{aligned}
+# $$
+#
+# The last integral does not involve $\mu$, so the posterior is proportional to $S^{-n/2}$. Dividing
+# $S$ by the constant $(n - 1)\,s^2$ shows that this is the t density:
 #
 # $$
 # \left[1 + \frac{1}{\nu}\left(\frac{\mu - \bar x}{\mathrm{SE}}\right)^2\right]^{-(\nu + 1)/2}.
 # $$
-#
-# This is Student's t density, centred on $\bar x$ and scaled by SE. It is the very curve that the
-# **one-sample t-test** uses to compare a mean with a fixed value, so the mirror argument holds
-# exactly at any $n \ge 2$.
+# :::
 #
 # Two more tests inherit the result. The **paired t-test** is the one-sample test on the differences
 # within matched pairs. The pooled test has one $\sigma$ to integrate out, and the same steps give a

@@ -308,8 +308,8 @@ plt.show()
 
 # %%
 rng = np.random.default_rng(3)
-draws_a = rng.beta(rate_a.a, rate_a.b, size=200_000)
-draws_b = rng.beta(rate_b.a, rate_b.b, size=200_000)
+draws_a = rng.beta(1 + a.successes, 1 + a.failures, size=200_000)
+draws_b = rng.beta(1 + b.successes, 1 + b.failures, size=200_000)
 print(f"by drawing:     {np.mean(draws_b > draws_a):.3f}")
 print(f"by integrating: {result.posterior.prob_greater:.3f}")
 
@@ -504,6 +504,11 @@ quote(
     worst_noise=f"{noise.max():.0%}",
     empty=f"{empty.posterior.prob_greater:.2f}",
 )
+rare = ab.proportion_test(
+    ab.Counts(0, 100), ab.Counts(0, 900), prior=ab.Beta(1, 99)
+)
+assert 0.75 < rare.posterior.prob_greater < empty.posterior.prob_greater
+quote("chi2", empty_rare=f"{rare.posterior.prob_greater:.2f}")
 
 # %% [markdown]
 # At low rates the gap is nearly constant along each diagonal, where the expected number of successes
@@ -524,7 +529,12 @@ quote(
 # Equal arms are pulled alike and the pulls cancel, but a small arm is pulled further than a large
 # one. With 0 orders from 100 in B and 0 from 900 in A, B is better with posterior probability
 # {glue:text}`chi2.empty`, although nobody has bought anything. At a rate of 50% there is no pull,
-# and the top row stays pale. For rare events, use a prior that knows they are rare (Exercise 3).
+# and the top row stays pale.
+#
+# A prior that knows the event is rare narrows the gap (Exercise 3), but the small arm keeps some
+# benefit of the doubt. Under $\mathrm{Beta}(1, 99)$, whose mean is 1%, those empty arms still give
+# {glue:text}`chi2.empty_rare`: 900 visitors without an order are worse news than 100. If you expect
+# two pages to convert alike, put the prior on their *difference*, as we will for the decision.
 #
 # ## What to do with small counts
 #
@@ -557,7 +567,8 @@ quote(
 # 5 or there are fewer than 110 trials in all. If the page makes no difference, these four people
 # would have bought anyway, and only the random split put them all in B. The chance of that is
 # {glue:text}`chi2.all_in_b`. Doubling it for two sides gives p = {glue:text}`chi2.fisher`, where the χ²
-# curve would have said {glue:text}`chi2.pilot_rough`.
+# curve would have said {glue:text}`chi2.pilot_rough`. (SciPy and R {ref}`add up the two sides
+# differently <which-test>`, which matters when the arms are unequal.)
 #
 # Do not turn Fisher's p-value into a posterior probability: $1 - p/2$ is
 # {glue:text}`chi2.pilot_from_p` here, and the posterior says {glue:text}`chi2.pilot_better`.

@@ -276,7 +276,7 @@ print(f"1/2 + slope/N = {0.5 + slope.effect / (2 * n):.4f}")
 
 # %% [markdown]
 # The estimate is the same, and so is the p-value to the digits shown. That second match is only
-# approximate, since the regression estimates the noise from its residuals and uses a t curve. We
+# approximate, since the regression estimates the noise from the scatter about its line and uses a t curve. We
 # now have two of our three views, and the rest of the search is for the posterior.
 #
 # ## Which probability do we want?
@@ -441,8 +441,8 @@ print(f"mean {draws.mean():.4f}, sd {draws.std():.4f}")
 # so the posterior mean is exactly $\hat\theta$.
 #
 # For the width, look at the margins of {numref}`fig-utest-pairs`. A row's mean is the share of A
-# that one player in B beats, and is called that player's **placement**. The column means do the
-# same job for A's players. Moving weight onto a row pulls $\theta$ towards that row's placement, as
+# that one player in B beats, and is called that player's **placement**. A column's mean places one of
+# A's players in the same way, as the share of B that beats them. Moving weight onto a row pulls $\theta$ towards that row's placement, as
 # we just saw in the pilot. If all the rows had the same placement, B's weights would hardly matter.
 # The more the placements differ, the less sure we are of $\theta$.
 #
@@ -869,8 +869,8 @@ quote(
 #   of $1 - p$ is a different number, $P(\theta > \tfrac12 \mid \text{data})$.
 # - The sign model uses each player in only one pair. Its variance is about $1/(4n)$ against the U
 #   test's $1/(6n)$, and it missed $1 - p$ by {glue:text}`utest.sign_gap` on average.
-# - The Bayesian bootstrap reweights the players and uses every pair. It has the test's centre and
-#   width, and at 1,000 per arm its average miss was {glue:text}`utest.gap`.
+# - The Bayesian bootstrap reweights the players and uses every pair. It is centred on the test's
+#   estimate and has the test's width, and at 1,000 per arm its average miss was {glue:text}`utest.gap`.
 # - When the spreads differ, use Brunner–Munzel, which the bootstrap follows. Separated or all-tied
 #   samples leave the bootstrap with no variance, and us with no posterior.
 #

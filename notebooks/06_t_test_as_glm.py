@@ -61,7 +61,7 @@ assert a @ a + b @ b == 741_832
 # %% [markdown]
 # ## Two groups as one regression
 #
-# Stack all $n = 68$ scores in one column $y$. Give person $i$ a **dummy variable** $x_i$, which is
+# Stack all $N = 68$ scores in one column $y$. Give person $i$ a **dummy variable** $x_i$, which is
 # 0 in group A and 1 in group B. The model says that each score is normal, independently of the
 # others, around a mean that depends on $x_i$:
 #
@@ -82,8 +82,8 @@ assert a @ a + b @ b == 741_832
 # %%
 y = np.concatenate([a, b])
 x = np.repeat([0, 1], [a.size, b.size])
-n = y.size
-design = np.column_stack([np.ones(n), x])
+total = y.size
+design = np.column_stack([np.ones(total), x])
 
 # %% tags=["hide-input"] mystnb={"figure": {"name": "fig-glm-design", "caption": "The design matrix gives everyone the intercept and gives only group B the slope, so the fitted line joins the two group means. The scores are constructed, and spread sideways to keep them apart."}, "image": {"alt": "Left: a matrix of 68 rows and two columns. The first column is all ones. The second is zero for 35 rows and one for 33. Right: two overlapping clouds of scores, with an almost level line joining their means."}}
 fig, (left, ax) = plt.subplots(1, 2, figsize=(6.4, 3.8), width_ratios=[1, 2])
@@ -100,7 +100,7 @@ left.tick_params(length=0)
 left.tick_params(axis="y", labelrotation=90)
 plt.setp(left.get_yticklabels(), va="center")
 left.spines[:].set_visible(False)
-left.set(title="Design matrix", ylim=(n, 0))
+left.set(title="Design matrix", ylim=(total, 0))
 
 for at, scores, color, marker in [
     (0, a, ab.plot.CONTROL, "o"),
@@ -122,22 +122,40 @@ plt.show()
 # ### Least squares by hand
 #
 # A **residual** is a score minus its fitted mean. The normal likelihood is highest where the sum of
-# squared residuals is lowest. That lowest value is the **residual sum of squares**, RSS. Setting the sum's derivatives to
-# zero gives two linear equations, $X^\top X \hat\beta = X^\top y$.
+# squared residuals is lowest, and that lowest value is the **residual sum of squares**, RSS. The
+# number closest to a group of scores in this sense is their mean. So the best line passes through the
+# two groups' mean scores: $\hat\beta_0 = \bar y_A$, and $\hat\beta_1 = \bar y_B - \bar y_A$.
 #
-# Fitting two coefficients leaves $\nu = n - 2$ degrees of freedom, so we estimate $\sigma^2$ by
-# $s^2 = \mathrm{RSS}/\nu$. The coefficients' variances are on the diagonal of
-# $s^2 (X^\top X)^{-1}$.
+# Fitting two coefficients leaves $\nu = N - 2$ degrees of freedom, so we estimate $\sigma^2$ by
+# $s^2 = \mathrm{RSS}/\nu$. The slope is a difference of two independent means, whose variances add:
+#
+# $$
+# \mathrm{SE} = s\sqrt{1/n_A + 1/n_B}.
+# $$
 
 # %%
-inverse = np.linalg.inv(design.T @ design)
-beta = inverse @ design.T @ y
+beta = np.array([a.mean(), b.mean() - a.mean()])
 rss = np.sum((y - design @ beta) ** 2)
-se = np.sqrt(rss / (n - 2) * np.diag(inverse))
+se = np.sqrt(rss / (total - 2) * np.array([1 / 35, 1 / 35 + 1 / 33]))
 print(f"intercept {beta[0]:7.3f}, SE {se[0]:.3f}")
 print(f"slope     {beta[1]:7.3f}, SE {se[1]:.3f}")
 
 # %% [markdown]
+# :::{dropdown} The same with matrices, for any number of columns
+# Setting the derivatives of the sum of squares to zero gives one linear equation for each
+# coefficient, $X^\top X \hat\beta = X^\top y$. The coefficients' variances are on the diagonal of
+# $s^2 (X^\top X)^{-1}$.
+#
+# With columns of zeros and ones, the entries of $X^\top X$ simply count people:
+#
+# $$
+# X^\top X = \begin{pmatrix} N & n_B \\ n_B & n_B \end{pmatrix}.
+# $$
+#
+# Its determinant is $n_A n_B$, so the last entry of its inverse is $N/(n_A n_B)$. That equals
+# $1/n_A + 1/n_B$, as above.
+# :::
+#
 # `ab.linear_model` gets the same numbers, and tests each coefficient against zero. It adds the
 # column of ones for us.
 
@@ -199,22 +217,15 @@ assert ab.linear_model(y).aic < fit.aic
 #
 # ### Why this is the pooled t-test
 #
-# With columns of zeros and ones, the entries of $X^\top X$ simply count people:
-#
-# $$
-# X^\top X = \begin{pmatrix} n & n_B \\ n_B & n_B \end{pmatrix}.
-# $$
-#
-# Its determinant is $n_A n_B$, so the last entry of its inverse is $n/(n_A n_B)$, which equals
-# $1/n_A + 1/n_B$. The residuals are distances from each group's own mean, so $s^2$ is the pooled
-# variance. The slope over its standard error is therefore the pooled t statistic, with the same
-# degrees of freedom:
+# The residuals are distances from each group's own mean, so $s^2$ is the variance pooled over both
+# groups. The slope over its standard error is therefore the pooled t statistic, with the same degrees
+# of freedom:
 #
 # $$
 # t = \frac{\bar y_B - \bar y_A}{s\sqrt{1/n_A + 1/n_B}}.
 # $$
 #
-# Here $\bar y_A$ and $\bar y_B$ are the groups' mean scores. Running the test confirms it.
+# Running the test confirms it.
 
 # %%
 pooled = ab.t_test(b, a, equal_var=True)
@@ -226,6 +237,8 @@ assert np.allclose(
     [slope.statistic, slope.df, slope.pvalue, *slope.ci],
     rtol=1e-10,
 )
+inverse = np.linalg.inv(design.T @ design)
+assert np.allclose(inverse @ design.T @ y, beta)
 assert np.isclose(inverse[1, 1], 1 / a.size + 1 / b.size)
 
 # %% [markdown]
@@ -285,7 +298,7 @@ plt.show()
 # $$
 # \begin{aligned}
 # & f(\beta_0, \beta_1, \sigma \mid \text{data}) \\
-# & \quad \propto f(\beta_0)\, f(\beta_1)\, f(\sigma) \prod_{i=1}^{n} f(y_i \mid \mu_i, \sigma).
+# & \quad \propto f(\beta_0)\, f(\beta_1)\, f(\sigma) \prod_{i=1}^{N} f(y_i \mid \mu_i, \sigma).
 # \end{aligned}
 # $$
 #
@@ -334,8 +347,7 @@ with model:
 
 # %% [markdown]
 # Each parameter comes back as an array of chains by draws. To get the posterior of any function of
-# the parameters, apply it to every draw. We add the **standardised effect** $\beta_1/\sigma$, the
-# difference in standard deviations, whose sample version $\hat\beta_1/s$ is **Cohen's d**. The
+# the parameters, apply it to every draw. We add the **standardised effect** $\beta_1/\sigma$, the difference measured in units of $\sigma$, whose sample version $\hat\beta_1/s$ is **Cohen's d**. The
 # article calls it delta, a letter that this book keeps for the raw effect.
 
 # %%
@@ -442,25 +454,33 @@ plt.show()
 # ## The exact posterior
 #
 # Our model has one. The normal priors are almost level wherever the likelihood matters, so treat
-# them as flat for now. Given $\sigma$, the likelihood is a bell curve in the two coefficients,
-# centred on $\hat\beta$. Its width in each direction is proportional to $\sigma$, so integrating
-# the coefficients out multiplies the likelihood's $\sigma^{-n}$ by $\sigma^2$:
+# them as flat for now. As in {ref}`the t-test chapter <t-test>`, averaging the slope's bell curve
+# over every plausible $\sigma$ gives a t curve around $\hat\beta_1$.
+#
+# Its degrees of freedom depend on the prior for $\sigma$. The default in `abnotes`, $1/\sigma$, gives
+# the t-test's $N - 2 = 66$. The article's uniform prior gives one fewer.
+#
+# :::{dropdown} Where the lost degree of freedom goes
+# Given $\sigma$, the likelihood is a bell curve in the two coefficients, centred on $\hat\beta$. Its
+# width in each direction is proportional to $\sigma$, so integrating the coefficients out multiplies
+# the likelihood's $\sigma^{-N}$ by $\sigma^2$:
 #
 # $$
-# f(\sigma \mid \text{data}) \propto f(\sigma)\, \sigma^{-(n-2)}\, e^{-\mathrm{RSS}/(2\sigma^2)}.
+# f(\sigma \mid \text{data}) \propto f(\sigma)\, \sigma^{-(N-2)}\, e^{-\mathrm{RSS}/(2\sigma^2)}.
 # $$
 #
 # Substitute $u = \mathrm{RSS}/\sigma^2$, which brings a factor $u^{-3/2}$ from the change of
 # variable. With a uniform prior, $f(\sigma)$ is constant and
 #
 # $$
-# f(u \mid \text{data}) \propto u^{(n-3)/2 - 1}\, e^{-u/2}.
+# f(u \mid \text{data}) \propto u^{(N-3)/2 - 1}\, e^{-u/2}.
 # $$
 #
-# This is a χ² density with $n - 3 = 65$ degrees of freedom. Averaging the slope's bell curve over
-# it gives a t distribution, also with 65. The prior $1/\sigma$ of {ref}`the t-test chapter <t-test>`, which is
-# the default in `abnotes`, adds a factor $u^{1/2}$ and so gives the t-test's 66. We can ask for
-# either.
+# This is a χ² density with $N - 3$ degrees of freedom, and the t curve inherits them. The prior
+# $1/\sigma$ adds a factor $u^{1/2}$, which restores the missing one.
+# :::
+#
+# We can ask for either prior.
 
 # %%
 uniform = ab.linear_model(y, {"B": x}, sigma_prior="uniform").posterior
@@ -487,7 +507,7 @@ cov = np.linalg.inv(design.T @ design / variance + np.eye(2) / 1000**2)
 centre = cov @ (design.T @ y) / variance[:, 0]
 log_weight = (
     np.log(np.linalg.det(cov)) / 2
-    - n * np.log(grid)
+    - total * np.log(grid)
     - (y @ y - centre @ design.T @ y) / (2 * grid**2)
 )
 weight = np.exp(log_weight - log_weight.max())
@@ -618,7 +638,7 @@ for name, d in draws.items():
 def deviance(b0, b1, sd):
     squares = rss + a.size * (b0 - a.mean()) ** 2
     squares += b.size * (b0 + b1 - b.mean()) ** 2
-    return n * np.log(2 * np.pi * sd**2) + squares / sd**2
+    return total * np.log(2 * np.pi * sd**2) + squares / sd**2
 
 
 scatter = np.einsum("ij,gji->g", design.T @ design, cov) / grid**2
@@ -632,7 +652,7 @@ s = draws["sigma"].mean()
 terms = (
     2 * deviance(*(draws[name] for name in names))
     - deviance(*(draws[name].mean() for name in names))
-    - (2 * n / s - 2 * rss / s**3) * (draws["sigma"] - s)
+    - (2 * total / s - 2 * rss / s**3) * (draws["sigma"] - s)
 )
 assert agrees(terms, dic)
 rows.append(["DIC", "541.5", "agrees", f"{dic:.1f}"])
@@ -713,8 +733,8 @@ for size in (a.size, b.size):
 
 # %%
 def false_positives(repeats, rng, runs=4000):
-    level = rng.normal(size=(runs, n, 1))
-    scores = level + rng.normal(size=(runs, n, repeats))
+    level = rng.normal(size=(runs, total, 1))
+    scores = level + rng.normal(size=(runs, total, repeats))
     rates = []
     for data in (scores, scores.mean(axis=2)):  # every score, then averages
         arms = [data[:, x == group].reshape(runs, -1) for group in (1, 0)]
@@ -806,13 +826,11 @@ quote(
 # diagram for any number of columns, sample the model in PyMC, and check it against
 # `ab.linear_model`. What happens to the uncertainty about the groups' difference?
 
-# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution", "figure": {"name": "fig-glm-multiple", "caption": "Multiple regression adds a second plate, over the columns of the design matrix."}, "image": {"alt": "A plate diagram with two overlapping boxes, one for people i and one for columns j. The input x i j lies in both. It and beta j point to mu i, and mu i and sigma point to the shaded node y i."}}
-import daft
-
+# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the solution", "code_prompt_hide": "Hide the solution"}
 rng = np.random.default_rng(61)
-sleep = 7 + 0.05 * (y - y.mean()) + rng.normal(0, 0.6, n)
+sleep = 7 + 0.05 * (y - y.mean()) + rng.normal(0, 0.6, total)
 columns = {"B": x, "sleep": sleep - sleep.mean()}
-matrix = np.column_stack([np.ones(n), *columns.values()])
+matrix = np.column_stack([np.ones(total), *columns.values()])
 
 with pm.Model():
     betas = pm.Normal("beta", mu=0, sigma=1000, shape=matrix.shape[1])
@@ -830,6 +848,9 @@ print(f"σ falls from {uniform.sigma.mean:.2f} to {wider.sigma.mean:.2f}")
 print("PyMC's means agree with these exact ones")
 assert wider["B"].mean < 0 < sleep[x == 1].mean() - sleep[x == 0].mean()
 assert np.ptp(wider["B"].interval()) < np.ptp(uniform["B"].interval())
+
+# %% tags=["hide-cell"] mystnb={"code_prompt_show": "Show the diagram", "code_prompt_hide": "Hide the diagram", "figure": {"name": "fig-glm-multiple", "caption": "Multiple regression adds a second plate, over the columns of the design matrix."}, "image": {"alt": "A plate diagram with two overlapping boxes, one for people i and one for columns j. The input x i j lies in both. It and beta j point to mu i, and mu i and sigma point to the shaded node y i."}}
+import daft
 
 graph = daft.PGM(
     shape=(5.4, 3.4), origin=(0, 0), grid_unit=3, node_unit=1.5, dpi=130
@@ -921,35 +942,36 @@ def noncentral_interval(d, n_a, n_b):
     return [optimize.brentq(excess, *ends, (q,)) for q in (0.025, 0.975)]
 
 
+def credible_interval(first, second, prior):
+    in_b = np.repeat([0, 1], [first.size, second.size])
+    fit = ab.linear_model(np.r_[first, second], {"B": in_b}, sigma_prior=prior)
+    return fit.posterior.standardised("B").interval()
+
+
 samples = {"our data": (a, b)}
 for size in [3, 5, 10, 30, 100]:
     base = stats.zscore(np.arange(size), ddof=1)
     samples[f"{size} per group"] = (base, base + 0.8)
 
-rows, gaps, form = [], [], "[{:.3f}, {:.3f}]"
+rows, gaps, form = [], [], "[{:.3f}, {:.3f}]".format
 for name, (first, second) in samples.items():
-    cohen = ab.cohens_d(second, first)
-    classical = noncentral_interval(cohen.effect, first.size, second.size)
-    data = (
-        np.r_[first, second],
-        {"B": np.repeat([0, 1], [first.size, second.size])},
+    d = ab.cohens_d(second, first).effect
+    classical = noncentral_interval(d, first.size, second.size)
+    flat = credible_interval(first, second, "uniform")
+    assert np.allclose(
+        credible_interval(first, second, "1/sigma"), classical, atol=1e-6
     )
-    default, flat = (
-        ab.linear_model(*data, sigma_prior=prior)
-        .posterior.standardised("B")
-        .interval()
-        for prior in ("1/sigma", "uniform")
-    )
-    assert np.allclose([cohen.ci, default], classical, atol=1e-6)
-    assert np.all(np.less(flat, classical))
-    gaps.append(np.max(np.subtract(classical, flat)))
-    rows.append(
-        [name, form.format(*classical), form.format(*flat), f"{gaps[-1]:.4f}"]
-    )
-assert np.all(np.diff(gaps[1:]) < 0)
-assert gaps[0] < 0.001
-assert 9 < gaps[3] / gaps[5] < 12
+    gaps.append(np.subtract(classical, flat))
+    rows.append([name, form(*classical), form(*flat), f"{max(gaps[-1]):.4f}"])
 table(["Sample", "Noncentral t, and 1/σ", "Uniform σ", "Gap"], rows)
+
+# %% tags=["remove-cell"]
+assert np.allclose(ab.cohens_d(second, first).ci, classical, atol=1e-6)
+assert np.min(gaps) > 0
+largest = np.max(gaps, axis=1)
+assert np.all(np.diff(largest[1:]) < 0)
+assert largest[0] < 0.001
+assert 9 < largest[3] / largest[5] < 12
 
 # %% [markdown]
 # :::{dropdown} What it shows

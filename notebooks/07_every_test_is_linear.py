@@ -174,7 +174,7 @@ print(f"ANOVA   F = {anova.statistic:.3f}, p = {anova.pvalue:.4f}")
 # {numref}`fig-linear-four` draws the four models so far. All of them fit means, and they differ only
 # in which means they fit.
 
-# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-linear-four", "caption": "Four tests on the simulated pilot. Each fits means, drawn as bars and written as coefficients below, and asks whether the true means could all lie on the dashed line."}, "image": {"alt": "Four panels of dots. In the first two a single bar marks the mean, a little above a dashed line at zero. In the other two the dashed line is the mean of arm A, and bars mark the means of B and C a little above it."}}
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-linear-four", "caption": "Four tests on the simulated pilot. Each fits means, drawn as bars and written as coefficients below. The dashed line is the fit under the null hypothesis: zero above, and one shared mean below."}, "image": {"alt": "Four panels of dots. In the first two a single bar marks the mean, a little above a dashed line at zero. In the other two the dashed line is the mean of all the arms, with the bar for A a little below it and those for B and C a little above."}}
 fig, axes = plt.subplots(2, 2, figsize=(6.4, 5.4))
 fig.get_layout_engine().set(hspace=0.08, wspace=0.06)
 jitter = np.random.default_rng(0)
@@ -185,7 +185,7 @@ panels = [
     ("ANOVA", "spend (€)", {"A": a, "B": b, "C": c}),
 ]
 for ax, (title, unit, groups) in zip(axes.flat, panels, strict=True):
-    base = a.mean() if "A" in groups else 0
+    base = np.concatenate([*groups.values()]).mean() if "A" in groups else 0
     ax.axhline(base, color="#222222", ls="--", lw=1)
     for i, (name, values) in enumerate(groups.items()):
         color = ab.plot.CONTROL if name == "A" else ab.plot.TREATMENT
@@ -262,12 +262,36 @@ print(f"test z = {rate_test.statistic:.4f}, model z = {np.sqrt(logistic):.4f}")
 #
 # This model's fitted values are the χ² test's expected counts. To let B have a rate of its own, we
 # would add a column that is 1 only in the cell "B and ordered", and likewise for C. Such a product
-# of two columns is called an **interaction**. We test whether these two are needed.
+# of two columns is called an **interaction**. We build both sets of columns.
 
 # %%
 row, ordered = np.repeat([0, 1, 2], 2), np.tile([1, 0], 3)  # the six cells
 base = np.column_stack([np.ones(6), row == 1, row == 2, ordered])
 extra = np.column_stack([(row == 1) * ordered, (row == 2) * ordered])
+
+# %% [markdown]
+# Here are the six rows of that model. The outcome is the count. After it come the columns of `base`,
+# without the intercept, and the two interactions in `extra`.
+
+# %% tags=["hide-input"]
+table(
+    ["Cell", "Count", "B", "C", "Ordered", "B × ord.", "C × ord."],
+    [
+        [
+            f"{'ABC'[r]}, {'yes' if o else 'no'}",
+            str(count),
+            *(f"{v:.0f}" for v in (*x[1:], *more)),
+        ]
+        for r, o, count, x, more in zip(
+            row, ordered, orders.ravel(), base, extra, strict=True
+        )
+    ],
+)
+
+# %% [markdown]
+# The score test asks whether the counts need those last two columns.
+
+# %%
 poisson = score_test(orders.ravel(), base, extra, sm.families.Poisson())
 table_test = ab.chi2_test(orders)
 print(f"test χ² = {table_test.statistic:.4f}, model χ² = {poisson:.4f}")
@@ -499,7 +523,14 @@ assert np.isclose((rss0 - rss1) / 2 / s2, anova.statistic)
 assert abs(anova.statistic - 1) < 0.1
 assert u_test.pvalue < 0.05 < welch_test.pvalue
 assert all(abs(r[i] - r[1].pvalue) < 0.01 for r in sheet for i in (3, 6))
-quote("linear", u_p=f"{u_test.pvalue:.3f}", welch_p=f"{welch_test.pvalue:.3f}")
+allowing = ab.brunner_munzel(b, a, **up).pvalue
+assert u_test.pvalue < 0.05 < allowing < welch_test.pvalue
+quote(
+    "linear",
+    u_p=f"{u_test.pvalue:.3f}",
+    welch_p=f"{welch_test.pvalue:.3f}",
+    bm_p=f"{allowing:.3f}",
+)
 
 # %% [markdown]
 # The exact posteriors need flat priors on the coefficients and $1/\sigma$ on the scale. The exact
@@ -508,8 +539,9 @@ quote("linear", u_p=f"{u_test.pvalue:.3f}", welch_p=f"{welch_test.pvalue:.3f}")
 #
 # Sharing a form does not make the tests interchangeable. On the same two arms the U test gives
 # {glue:text}`linear.u_p` and Welch's gives {glue:text}`linear.welch_p`, a far bigger gap than any within
-# a row. Changing the outcome to ranks changed the question, so choose your row before you see the
-# data.
+# a row. Changing the outcome to ranks changed the question. It also brought back the assumption of
+# equal spreads, which our small, noisy arm B breaks: {ref}`Brunner–Munzel <u-test>` gives
+# {glue:text}`linear.bm_p`. So choose your row before you see the data.
 #
 # ## One more column: CUPED
 #
@@ -586,13 +618,22 @@ for x, color, style in [
     (1, ab.plot.TREATMENT, "-"),
 ]:
     mine = treated == x
-    top.plot(past[mine], sales[mine], ".", ms=2, alpha=0.25, color=color)
+    top.plot(past[mine], sales[mine], ".", ms=2, alpha=0.15, color=color)
     line = (
         fit["intercept"].effect
         + x * adjusted.effect
         + fit["past"].effect * ends
     )
-    top.plot(ends, line, style, color=color, lw=1.3, label=f"fit for {'AB'[x]}")
+    ink = ab.plot.LINEAR if x else "#222222"
+    top.plot(
+        ends,
+        line,
+        style,
+        color=ink,
+        lw=1.3,
+        zorder=3,
+        label=f"fit for {'AB'[x]}",
+    )
 top.set(xlabel="spend in the month before (€)", ylabel="spend (€)")
 top.legend()
 for r, color, style, name in [
@@ -1147,8 +1188,11 @@ assert with_z < without_z / 2
 # %% [markdown]
 # :::{dropdown} What it shows
 # The false positive rate stays at 5%, within Monte Carlo error, and the standard error still falls by more than
-# half. Randomisation makes the line's mistakes alike in both arms. In a large randomised experiment, the
-# wrong shape costs only some of the precision that the right shape would have gained.
+# half. Randomisation makes the line's mistakes alike in both arms. In a large experiment with equal arms,
+# the wrong shape costs only some of the precision that the right shape would have gained.
+#
+# With unequal arms, one shared slope can even lose precision, if the true slope differs between the
+# arms. Then add one more column: B's 0/1 column times the covariate, with its mean subtracted.
 # :::
 #
 # **Exercise 5.** One experiment cannot show that partial pooling is better. Simulate 500 sets of regional

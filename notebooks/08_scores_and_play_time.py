@@ -411,8 +411,8 @@ quote(
 # either. The study was too small for the question.
 #
 # **Decision.** Hold the update for now, as there is about one chance in five that it costs more than
-# the team agreed to bear. Run a new study with about {glue:text}`scores.needed` users per version
-# (Exercise 5). Assign the versions at random in the same week, because anything else that changed
+# the team agreed to bear. Run a new study with about {glue:text}`scores.needed` users per version,
+# which is enough if the update does no harm at all (Exercise 5). A real loss inside the margin takes more. Assign the versions at random in the same week, because anything else that changed
 # between our two surveys is mixed up with the update.
 #
 # ## Does one branch outsell the other?
@@ -631,8 +631,8 @@ quote("scores", shrunk=f"{doubter.mean:.0f}", gap=f"{gap:.6f}")
 #
 # **Decision.** Keep the module, and plan on the sceptic's {glue:text}`scores.shrunk` extra minutes a
 # week, before the upkeep. First look into why the standard deviation grew by hours while the mean moved by
-# minutes. The module may have put some players off as it drew others in, or a few sessions may have
-# been left running overnight.
+# minutes. The module may have put some players off as it drew others in, or it may have attracted bots or
+# broken the timer.
 #
 # (scores-t-or-z)=
 # ## t or z?

@@ -511,18 +511,19 @@ survey
 #
 # Take trades workers in East. The survey found 151 trades workers among its 650 residents. If the
 # district made no difference, East's 150 residents would include the same share of them. In general,
-# a cell with row total $R$ and column total $C$, in a table of $n$ people, has the expected count
+# a cell with row total $R$ and column total $C$, in a table of $N$ people, has the expected count
 #
 # $$
-# E = \frac{R}{n} \times C.
+# E = \frac{R}{N} \times C.
 # $$
 #
 # We compute this for every cell at once, and look at ours.
 
 # %%
 observed = survey.to_numpy()
-rows, columns, n = observed.sum(axis=1), observed.sum(axis=0), observed.sum()
-expected = np.outer(rows, columns) / n
+rows, columns = observed.sum(axis=1), observed.sum(axis=0)
+total = observed.sum()
+expected = np.outer(rows, columns) / total
 print(f"trades in East: {observed[1, 1]} seen, {expected[1, 1]:.1f} expected")
 
 # %% [markdown]
@@ -544,7 +545,7 @@ print(f"χ² = {chi2:.2f}, p = {stats.chi2.sf(chi2, df=6):.5f}")
 
 # %% tags=["remove-cell"]
 unsquared = ((observed - expected) / expected).sum()
-assert (rows[1], columns[1], n) == (151, 150, 650)
+assert (rows[1], columns[1], total) == (151, 150, 650)
 assert round(chi2 / 6) == 4
 assert expected.min() > 5
 assert np.isclose(unsquared, -0.0137, atol=5e-5)
@@ -578,7 +579,7 @@ districts
 # error that the surplus would have under $H_0$:
 #
 # $$
-# \frac{O - E}{\sqrt{E\,(1 - R/n)(1 - C/n)}}.
+# \frac{O - E}{\sqrt{E\,(1 - R/N)(1 - C/N)}}.
 # $$
 #
 # A count varies by roughly $\sqrt E$. The two brackets reduce that, because we worked out $E$ from
@@ -613,7 +614,7 @@ plt.show()
 # %% tags=["remove-cell"]
 assert np.allclose([chi2, districts.statistic], 24.57120286)
 assert np.isclose(districts.pvalue, 0.0004098425861)
-spread = np.sqrt(expected * np.outer(1 - rows / n, 1 - columns / n))
+spread = np.sqrt(expected * np.outer(1 - rows / total, 1 - columns / total))
 assert np.allclose(districts.residuals, (observed - expected) / spread)
 assert [cell[:2] for cell in districts.drivers] == [
     ("office", "East"),
@@ -622,7 +623,7 @@ assert [cell[:2] for cell in districts.drivers] == [
 ]
 assert len(ax.patches) == 3
 assert 1.96 < districts.residuals[0, 3] < bar
-assert np.isclose(districts.cramers_v, np.sqrt(chi2 / (n * 2)))
+assert np.isclose(districts.cramers_v, np.sqrt(chi2 / (total * 2)))
 assert np.all(observed.argmax(axis=0) == 0)
 quote("clicks", bar=f"{bar:.2f}", v=f"{districts.cramers_v:.2f}")
 
@@ -638,7 +639,7 @@ quote("clicks", bar=f"{bar:.2f}", v=f"{districts.cramers_v:.2f}")
 # removes the sample size. It compares χ² with the largest value that such a table could give:
 #
 # $$
-# V = \sqrt{\frac{\chi^2}{n\,(\min(r, c) - 1)}}.
+# V = \sqrt{\frac{\chi^2}{N\,(\min(r, c) - 1)}}.
 # $$
 #
 # It would be 0 if every district had the same mix, and 1 if a resident's district told you their

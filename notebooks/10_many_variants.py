@@ -213,17 +213,17 @@ quote(
 # **Tukey's method** compares the pairs while holding the family-wise error rate at 5%. With equal
 # sizes, some pair raises a false alarm exactly when the highest and lowest means do. So we need the
 # distribution of that largest gap, in standard errors of one mean, which is called the
-# **studentised range**. Its 95th percentile sets one margin for every pair.
+# **studentised range**. Its 95th percentile sets how far every interval reaches.
 
 # %%
 q = stats.studentized_range.ppf(0.95, k=3, df=15)
-margin = q * np.sqrt(ms_within / 6)
+reach = q * np.sqrt(ms_within / 6)
 single = stats.t.ppf(0.975, 15) * np.sqrt(2 * ms_within / 6)
-print(f"margin for all pairs at once: {margin:.2f} cm")
-print(f"margin for one planned pair:  {single:.2f} cm")
+print(f"reach for all pairs at once: ±{reach:.2f} cm")
+print(f"reach for one planned pair:  ±{single:.2f} cm")
 
 # %% [markdown]
-# The wider margin is the price of looking at every pair. It gives **simultaneous confidence
+# The longer reach is the price of looking at every pair. It gives **simultaneous confidence
 # intervals**: in 95% of experiments, all three cover their true differences together. `ab.anova`
 # does all of this, and `equal_var=True` asks for the classical version.
 
@@ -235,7 +235,7 @@ classical
 pairs = classical.comparisons
 assert np.isclose(classical.statistic, f)
 assert np.isclose(classical.eta_squared, between / total)
-assert np.allclose([r.ci[1] - r.effect for r in pairs.values()], margin)
+assert np.allclose([r.ci[1] - r.effect for r in pairs.values()], reach)
 assert np.allclose(
     [r.pvalue for r in pairs.values()], [0.01391329, 0.00273212, 0.70065994]
 )
@@ -264,18 +264,26 @@ print(f"F = {fit.statistic:.2f}, R² = {fit.r_squared:.3f}")
 # $R^2$ is $\eta^2$.
 #
 # For the posterior, we use the priors of the t-test chapter: flat on each mean and $1/\sigma$ on the
-# shared scale. We draw $\sigma$ first, and then each true mean from a normal curve around its
-# sample mean.
+# shared scale. We draw $\sigma$ first. {ref}`Under that prior <t-test-as-glm>`,
+# $\mathrm{SS}_\text{within}/\sigma^2$ has a χ² distribution with $N - m$ degrees of freedom, so a χ² draw
+# gives a $\sigma$. Then we draw each true mean from a normal curve around its sample mean.
 #
 # A p-value for three arms has no "probability that B is better" to match. Its twin is the
-# {ref}`posterior mass further out than "all equal" <linear-models>`. To measure how far out a draw
-# is, we compute $F$ again with the draw's errors $\mu_j - \bar x_j$ in place of the sample means,
-# keeping the same denominator.
+# {ref}`posterior mass further out than "all equal" <linear-models>`. Look ahead to
+# {numref}`fig-variants-joint`: the draws form a cloud, and we want the share outside the ellipse that
+# passes through the point where both differences are zero.
 #
-# This distance has the same F distribution in the posterior. When all the $\mu_j$ are equal, the
-# errors are spread just as the sample means are, so the distance is the observed $F$. The share of
-# draws that lie further out should therefore be the p-value. On a plot of the two differences from
-# A, they are the draws outside an ellipse.
+# To say how far out a draw lies, take its errors $e_j = \mu_j - \bar x_j$, and compute $F$ with them
+# in place of the sample means:
+#
+# $$
+# \text{distance} = \frac{\sum_j n_j (e_j - \bar e)^2 / (m - 1)}{\mathrm{SS}_\text{within} / (N - m)}.
+# $$
+#
+# Two facts make this the twin. First, the errors are normal noise with a scale that we know only
+# through a χ², just as the sample means are under $H_0$. So the distance has the same F distribution.
+# Second, if the $\mu_j$ are all equal, the errors are the sample means mirrored and shifted. They have
+# the same spread, so "all equal" lies at a distance of exactly our observed $F$.
 
 # %%
 draws = 400_000
@@ -692,8 +700,8 @@ assert abs(repeat[leader].mean() - 0.05) < 3 * np.sqrt(0.0475 / 2000 / runs)
 
 # %% [markdown]
 # :::{dropdown} What it shows
-# The leader was picked for its good luck, and the luck does not repeat. This is the **winner's
-# curse**, and a flat-prior posterior does not remove it. The nursery's expected gain may be
+# The leader was picked for its good luck, and the luck does not repeat. This is the
+# {ref}`winner's curse <planning>`, and a flat-prior posterior does not remove it. The nursery's expected gain may be
 # somewhat high for the same reason. To forecast a winner's gain, use fresh data or
 # {ref}`a prior learned from past experiments <learned-priors>`.
 # :::

@@ -360,8 +360,8 @@ quote("revenue", worse=f"{worse[3]:.1%}", guarded=f"{max(guarded):.1%}")
 # past data. The cancelling is only partial if B changes the shape of the tail.
 #
 # If the arms must be unequal, use {ref}`ab.analyze <own-experiment>`. It takes the larger of
-# Welch's and the pooled standard error, so a small arm that missed the large spenders cannot look
-# precise. On these 90/10 tests its false positives are at most {glue:text}`revenue.guarded`, at the
+# Welch's and the pooled standard error, so a small arm that missed the large spenders borrows the
+# large arm's variance. On these 90/10 tests its false positives are at most {glue:text}`revenue.guarded`, at the
 # price of missing more real effects.
 #
 # Our lottery arms are equal in size but different in shape, so they deserve a check. The
@@ -529,7 +529,8 @@ quote("revenue", first=f"{first:,}", last=f"{last:,}", covered=f"{covered:.1%}")
 # %% [markdown]
 # The limits in {numref}`fig-revenue-limits` are loads number {glue:text}`revenue.first` and
 # {glue:text}`revenue.last`, which enclose the true p95 in {glue:text}`revenue.covered` of samples.
-# They need not be equally far from the estimate, and ties in the data can only raise that coverage.
+# They need not be equally far from the estimate, and ties in the data can only raise that share,
+# which is called the **coverage**.
 #
 # ### Combining two arms
 #

@@ -303,11 +303,18 @@ quote("models", typical=f"{np.median(walsh):g}")
 # gain**. It is positive when $\theta > \tfrac12$, and for symmetric differences it equals both the
 # median and the mean. Our estimate is {glue:text}`models.typical` points.
 #
-# Now use the {ref}`Bayesian bootstrap <u-test>`: give the differences unknown weights, with a
-# Dirichlet posterior, and compute $\theta$ for each draw of the weights. Eight data sets cannot
-# show everything that may happen, so the prior adds two imaginary ones, a huge gain and a huge
-# loss, each with a quarter of a real one's weight. (They are the "half a pair" that `ab.wilcoxon`
-# printed.) Without them, a few wins in a row would amount to certainty.
+# Now use the {ref}`Bayesian bootstrap <u-test>`. Give each difference an unknown weight $w_i$, with a
+# Dirichlet posterior. Score a pair of differences $h_{ij} = 1$ if their sum is positive, ½ if it is
+# zero and 0 otherwise. That is {numref}`fig-models-walsh` with its other half filled in, and $\theta$
+# is its weighted average:
+#
+# $$
+# \theta = \sum_{i,j} w_i\, w_j\, h_{ij}.
+# $$
+#
+# Eight data sets cannot show everything that may happen, so the prior adds two imaginary ones, a huge
+# gain and a huge loss, each with a quarter of a real one's weight. (They are the "half a pair" that
+# `ab.wilcoxon` printed.) Without them, a few wins in a row would amount to certainty.
 
 
 # %%

@@ -173,7 +173,7 @@ quote(
 #
 # For a mean, $\sigma$ has to come from past data. Say that a buyer spends €50 on average, with a
 # standard deviation of €40. Counting the nine in ten who spend nothing, revenue per visitor has a mean
-# of €5. Its variance is the mean square less the squared mean, and we pass the root of that as `sd`.
+# of €5. Its variance is the mean of the squares less the square of the mean, and we pass the root of that as `sd`.
 
 # %%
 sd = np.sqrt(0.10 * (50**2 + 40**2) - 5**2)
@@ -324,7 +324,7 @@ quote(
 #
 # ## Other designs
 #
-# Three common changes to the design each alter one piece of the formula.
+# Four common changes to the design each alter one piece of the formula.
 #
 # **An unequal split.** If B gets a share $q$ of $N$ visitors in total, then
 #
@@ -343,6 +343,10 @@ quote(
 # correction, dividing $\alpha$ by the number of comparisons with the control. That raises the hurdle, so every arm must grow. The power is then that
 # of each comparison taken alone.
 #
+# **Several metrics.** {ref}`The report <own-experiment>` that you will run at the end corrects for
+# every metric that you give it, in the same spirit. So a plan for one metric falls short if three
+# others ride along, even when they are there only to check for harm.
+#
 # **CUPED.** Adjusting for {ref}`a covariate from before the experiment <linear-models>`, whose
 # correlation with the outcome is $\rho$, multiplies $\sigma^2$ and therefore $n$ by $1 - \rho^2$.
 # Measure $\rho$ over all visitors, including those with no history. It is often low for a conversion rate.
@@ -355,6 +359,7 @@ designs = {
     "30% in B": ab.sample_size(**goal, control_share=0.7),
     "10% in B": ab.sample_size(**goal, control_share=0.9),
     "Four equal arms": ab.sample_size(**goal, arms=4),
+    "Four metrics": ab.sample_size(**goal, metrics=4),
     "CUPED, ρ = 0.3": ab.sample_size(**goal, correlation=0.3),
     "CUPED, ρ = 0.6": ab.sample_size(**goal, correlation=0.6),
 }
@@ -388,10 +393,16 @@ quote(
     four=f"{cost['Four equal arms']:.1f}",
 )
 
+# %% tags=["remove-cell"]
+crowded = ab.power(plan.per_arm, **goal, metrics=4)
+assert crowded < 0.65
+quote("planning", crowded=f"{crowded:.0%}")
+
 # %% [markdown]
 # Putting 30% in B costs {glue:text}`planning.thirty` more visitors. A cautious 10%
 # shows the new page to fewer people, but needs {glue:text}`planning.ten` times the total. Four arms need
-# {glue:text}`planning.four` times the total of two. The weak covariate saves too little to change the
+# {glue:text}`planning.four` times the total of two. With four metrics, our first plan would have a power of only
+# {glue:text}`planning.crowded`. The weak covariate saves too little to change the
 # calendar, and the strong one saves a week.
 #
 # ## What a small test gets wrong

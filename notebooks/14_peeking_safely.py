@@ -10,9 +10,9 @@
 # (peeking)=
 # # Peeking safely
 #
-# A shop is testing a new checkout page. The old one converts 10% of visitors, and the team hopes
-# for 11%. They have {ref}`planned <planning>` 15,000 visitors per arm, which gives about 80% power
-# and takes 20 days. The dashboard updates every morning, and everyone will look at it. If the new
+# A shop is testing a new checkout page. The old one converts 10% of visitors, and the team would be
+# sorry to miss a rise to 11%. They have {ref}`planned <planning>` 15,000 visitors per arm, which gives about 80% power
+# and takes 20 days, a day short of three whole weeks. The dashboard updates every morning, and everyone will look at it. If the new
 # page is much better, or much worse, waiting the full 20 days costs orders. When may they stop?
 #
 # We {ref}`have seen <stopping-early>` that stopping at the first good-looking result produces many
@@ -32,7 +32,7 @@ rng = np.random.default_rng(14)
 
 # %% [markdown]
 # Our running example is simulated, and in it the new page (B) truly converts
-# 11.5%, better than the team hoped. Each look analyses all the data so far, so we keep
+# 11.5%, more than the team planned for. Each look analyses all the data so far, so we keep
 # running totals, one for each day.
 
 # %%
@@ -143,12 +143,16 @@ quote("peeking", last_bound=f"{five.bound[-1]:.2f}")
 # $$
 #
 # Picture the factor as the fortune of a gambler who starts with €1 and bets that there is an effect.
-# Each new
-# batch of data multiplies the fortune by $f_1 / f_0$, the ratio of the densities that the two
-# hypotheses give that batch, knowing the earlier ones. If $H_0$ is true, the average multiplier is
+# A coin shows how it works. Let $H_0$ say that the coin is fair, and $H_1$ that it lands heads three
+# times in four. Each head multiplies the Bayes factor by $0.75/0.5 = 1.5$, and each tail by
+# $0.25/0.5 = 0.5$. If the coin is fair, the average multiplier is exactly 1.
+#
+# The same is true of any data. The probability of all the batches so far is a product, with one term
+# for each batch given those before it. So a new batch $D$ multiplies the fortune by $f_1(D) / f_0(D)$,
+# the ratio of those terms under the two hypotheses. If $H_0$ is true, the average multiplier is
 #
 # $$
-# \int \frac{f_1}{f_0}\, f_0 = \int f_1 = 1,
+# \int \frac{f_1(D)}{f_0(D)}\, f_0(D)\,dD = \int f_1(D)\,dD = 1,
 # $$
 #
 # so the game is fair. Suppose that the gambler leaves on reaching €20. The average fortune stays at
@@ -504,7 +508,7 @@ plt.show()
 # freedom, a margin chosen by simulation, because an estimated variance also makes successive looks
 # less alike than the boundaries assume.
 
-# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-peeking-welch", "caption": "False winners in 20,000 simulated A/A tests of each design. Plugging in Welch's standard error breaks the 5% promise, and requiring both statistics to cross brings the rate back under 5%."}, "image": {"alt": "Paired horizontal bars for three designs under each of the two monitors. The hatched bars for Welch's standard error alone all pass a dotted line at 5%, most by a long way. The solid bars for the rule that both statistics must cross end close to the line or well before it."}}
+# %% tags=["hide-input"] mystnb={"figure": {"name": "fig-peeking-welch", "caption": "False winners in 20,000 simulated A/A tests of each design. Plugging in Welch's standard error breaks the 5% promise, and the monitor's two safeguards bring the rate back under 5%."}, "image": {"alt": "Paired horizontal bars for three designs under each of the two monitors. The hatched bars for Welch's standard error alone all pass a dotted line at 5%, most by a long way. The solid bars for the monitor's rule end close to the line or well before it."}}
 from abnotes.comparisons.cautious import cautious_z
 from abnotes.experiments.monitoring import boundary
 
@@ -556,7 +560,7 @@ for i, (arm, n_b, n_a) in enumerate(designs.values()):
 fig, axes = plt.subplots(2, 1, figsize=(6.4, 5.6), sharex=True)
 kinds = [
     {"label": "Welch's alone", "fc": "white", "ec": grey, "hatch": "////"},
-    {"label": "both must cross", "color": blue},
+    {"label": "ab.monitor", "color": blue},
 ]
 backed = {"fc": "white", "ec": "none", "pad": 0.5}
 for ax, title, shares in zip(axes, methods.values(), broken, strict=True):
@@ -602,7 +606,7 @@ quote(
 
 # %% [markdown]
 # In {numref}`fig-peeking-welch` the shortcut names a false winner in {glue:text}`peeking.welch_low`
-# to {glue:text}`peeking.welch_high` of experiments. With both statistics the worst case is
+# to {glue:text}`peeking.welch_high` of experiments. With the monitor's rule the worst case is
 # {glue:text}`peeking.both_high`, for the group-sequential monitor at 20 per arm. That is too close
 # to call, so we ran 400,000 more experiments of that design. They put the rate at
 # {glue:text}`peeking.worst`, with a Monte Carlo error of {glue:text}`peeking.worst_error` points.
@@ -615,8 +619,12 @@ quote(
 #
 # The safeguard is an approximation, {ref}`checked by simulation <error-rates>`. On the skewed, unequal design it is far
 # more cautious than it need be, which costs power, so split such traffic evenly if you can. If your
-# metric is more extreme than these, run A/A tests on it first. The
-# {ref}`validation page <validation>` shows what both monitors decide on real experiments.
+# metric is more extreme than these, run A/A tests on it first.
+#
+# Both monitors also assume that the effect stays the same over time, and that a counted outcome never
+# changes. Real experiments can break that. On {ref}`a public archive <validation>`, the last look fails to
+# confirm several times as many early winners as it should, so treat an early win as provisional if
+# novelty or late conversions are likely.
 #
 # ## Looks that shrink, repeat or pass the plan
 #
@@ -775,8 +783,8 @@ quote(
 #   much less power at the planned size.
 # - Probability thresholds and expected loss can decide sooner and with less regret. They do not hold
 #   false winners to $\alpha$.
-# - An estimated standard error can break either boundary, so `ab.monitor` requires both Welch's
-#   statistic and the pooled one to cross.
+# - An estimated standard error can break either boundary, so `ab.monitor` allows for the tails
+#   of t, and requires both Welch's statistic and the pooled one to cross.
 # - The estimate at an early stop tends to exaggerate. Report the interval, and shrink any forecast.
 #
 # ## Exercises

@@ -95,7 +95,8 @@ quote(
 
 # %% [markdown]
 # Most of the wins are real: B is truly better in {glue:text}`priors.real` of them. Yet together they
-# promise {glue:text}`priors.curse` times what they deliver. This is the winner's curse.
+# promise {glue:text}`priors.curse` times what they deliver. This is the
+# {ref}`winner's curse <planning>`.
 #
 # Over the whole history the errors cancel. But good luck helps an estimate to pass the
 # threshold, so {glue:text}`priors.lucky` of the winners are overestimates
@@ -308,7 +309,7 @@ plt.show()
 # generates the effects, the posterior needs no correction for selection.
 #
 # Our prior is only an estimate of that distribution, so we check it on the future winners. We also
-# measure **coverage**, the share of 95% intervals that contain the true effect. An interval does so
+# measure coverage, the share of 95% intervals that contain the true effect. An interval does so
 # when the posterior cdf at the truth lies between 0.025 and 0.975. The raw estimate stands for the
 # flat prior too, whose credible interval is the confidence interval.
 

@@ -69,7 +69,8 @@ quote(
 # %% [markdown]
 # Legislators answered {glue:text}`own.local` of local senders and {glue:text}`own.outsider` of outsiders. The
 # last row has the {ref}`test of two rates <chi2-test>` and, from its posterior, the probability that the arm is
-# better and the {ref}`expected loss <t-test>` from choosing it. "Keep the control" is a shop's way
+# better and the {ref}`expected loss <t-test>` from choosing it. ("Holm" is a correction for
+# having many rows, which we come to later.) "Keep the control" is a shop's way
 # of saying that outsiders did worse. Broockman's own question was subtler, and we take it up in Exercise 1.
 #
 # The line marked "units" checks the arms' sizes against the planned split. We gave none, so `analyze`
@@ -626,6 +627,10 @@ quote(
 # So on skewed revenue with a small arm, "unclear" says very little, and a revenue guardrail can let a large loss
 # through, as the decision will warn you. Ten times the users still leave the report well behind the better test. Split evenly if you can: the three
 # columns then agree, and the same 2,000 users give the report many times the power.
+#
+# Neither standard error rescues the interval when a few orders carry the total. On this revenue it
+# {ref}`misses the true effect about one time in ten <error-rates>`, even with equal arms. Take the report's
+# warning about outliers seriously, and {ref}`cap the amounts <skewed-revenue>` if you can.
 #
 # ## The memo
 #

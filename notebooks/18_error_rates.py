@@ -25,8 +25,8 @@
 #
 # With at least 10 per group and its assumptions met, a method should have at most 6% false positives
 # and at least 93% coverage. The code checks each such cell, allowing two Monte Carlo errors, so a
-# figure just past a limit may carry no mark. Two such cells miss: Wilson's interval for one rate, and
-# the optional robust errors when a few rows decide the slope. Intervals also dip under 93% when an arm
+# figure just past a limit may carry no mark. Three methods miss: Wilson's interval for one rate,
+# the interval of `analyze` on very skewed revenue, and the optional robust errors when a few rows decide the slope. Intervals also dip under 93% when an arm
 # expects only a few successes, and groups of under 10 have misses of their own.
 #
 # | Mark | Meaning |
@@ -359,6 +359,42 @@ quote(
 #
 # Coverage on the last row is at the limit. Summed over the possible counts it is {glue:text}`errors.at_8`, and
 # it falls to {glue:text}`errors.at_4` if B's rate rises only to 4%. Declare conversions as a `Rate`.
+#
+# Revenue can be far more skewed than that. In the next table 5% of users buy, their log spend has an
+# sd of 1.5, and the effect doubles every amount.
+
+# %% tags=["hide-input"]
+heavy, rows = np.random.default_rng(182), []
+
+
+def spenders(n, times=1):
+    samples = []
+    for buyers in heavy.binomial(n, 0.05, LOOP):
+        paid = ab.Summary.of(times * heavy.lognormal(0, 1.5, buyers))
+        samples.append(paid + ab.Summary(n - buyers, 0, 0))
+    return samples
+
+
+for m, n in (1000, 1000), (2000, 18_000), (20_000, 20_000):
+    a = spenders(n)
+    rates, _ = looped(
+        partial(cautious_t_test, level=0.95, prior=None),
+        zip(spenders(m), a, strict=True),
+        zip(spenders(m, times=2), a, strict=True),
+        0.05 * np.exp(1.5**2 / 2),
+    )
+    rows.append(row("analyze", f"{m:,}/{n:,}", rates))
+report(rows, "Users")
+
+# %% tags=["remove-cell"]
+assert all(found["analyze", r[0], "false"].value < 0.06 for r in rows)
+covers = [found["analyze", r[0], "cover"].value for r in rows]
+assert 0.86 < min(covers[:2]) < max(covers[:2]) < 0.93 < covers[2]
+
+# %% [markdown]
+# False positives stay in bounds, but the intervals miss the limit until each arm has about a thousand
+# buyers. A sample that lacks the rare large orders understates both the effect and its spread, and
+# no standard error from that sample can know. {ref}`Capping the amounts <skewed-revenue>` helps.
 #
 # The next table runs `analyze` itself on a dataframe.
 # The covariate for CUPED correlates 0.7 with a normal outcome, whose mean rises by a quarter of its
@@ -1135,6 +1171,8 @@ assert set(widest) == {"One rate", "Two rates", "Sign", "Median"}
 # %% tags=["remove-cell"]
 # Every cell within its assumptions meets the limits, except those the prose names.
 known = {
+    ("analyze", "1,000/1,000"),
+    ("analyze", "2,000/18,000"),
     ("linear", "Fan, robust"),
     ("one rate", "n = 10: 50% to 90%"),
 }
