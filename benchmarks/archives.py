@@ -66,6 +66,33 @@ def asos(path: Path) -> None:
     for rule, runs in frame.groupby("rule", sort=False):
         savings = f"{runs.saved.mean():.0%} | {runs.saved[runs.named].mean():.0%}"
         print(f"| {rule} | {runs.named.sum()} | {runs.confirmed.sum()} | {savings} |")
+    unconfirmed_by_chance(len(series), round(np.median([arm.n.size for arm, _ in series])))
+
+
+def unconfirmed_by_chance(series: int, looks: int) -> None:
+    """How many winners the last look would fail to confirm, if the monitors' assumptions held."""
+    rules = {
+        "last": ab.FixedHorizon(),
+        "Group sequential": ab.GroupSequential(),
+        "Anytime": ab.Anytime(),
+    }
+    sizes, most = 1000 * np.arange(1, looks + 1), dict.fromkeys(list(rules)[1:], 0.0)
+    for errors in np.arange(0, 4.1, 0.5):  # the true effect, in final standard errors
+        effect = errors * np.sqrt(2 / sizes[-1])
+        runs = ab.simulate(
+            "t",
+            difference=effect,
+            looks=sizes,
+            rule=rules,
+            n_experiments=20_000,
+            rng=0,
+            progress=False,
+        )
+        for name in most:
+            named = runs[name].winners
+            most[name] = max(most[name], np.mean((named != 0) & (named != runs["last"].winners)))
+    print(f"\nUnconfirmed winners to expect with {looks} even looks, at the worst constant effect:")
+    print(", ".join(f"{name} {share * series:.0f}" for name, share in most.items()))
 
 
 def upworthy_split(arms: pd.DataFrame, rng: np.random.Generator) -> dict[str, float]:

@@ -66,17 +66,18 @@ def arms(name: str, n: int) -> np.ndarray:
     return values > 60 if name == "proportion_test" else values
 
 
-def on_columns(name: str, function: Callable[..., Any]) -> None:
+def by_size(name: str, function: Callable[..., Any]) -> None:
     small, medium, large = (arms(name, n) for n in (SMALL, MEDIUM, LARGE))
     times = [seconds(function, *small), seconds(lambda: str(function(*small)))]
-    times += [
-        seconds(function, *map(way, medium))
-        for way in (np.asarray, pd.Series, pl.Series, np.ndarray.tolist)
-    ]
     slower, larger = (
         cost(function, *large) / cost(function, *medium) for cost in (seconds, peak_bytes)
     )
     line(f"`{name}`", *map(duration, times), f"{slower:.0f}×, {larger:.0f}×")
+
+
+def by_container(name: str, function: Callable[..., Any]) -> None:
+    ways, medium = (np.asarray, pd.Series, pl.Series, np.ndarray.tolist), arms(name, MEDIUM)
+    line(f"`{name}`", *(duration(seconds(function, *map(way, medium))) for way in ways))
 
 
 def on_totals() -> dict[str, Callable[[], Any]]:
@@ -86,11 +87,11 @@ def on_totals() -> dict[str, Callable[[], Any]]:
     history = np.random.default_rng(0).standard_t(3, 1000), np.ones(1000)
     return {
         "`t_test`": lambda: ab.t_test(*means),
-        "`t_test`, posterior and its interval": lambda: ab.t_test(*means).posterior,
+        "`t_test`, posterior and its interval": lambda: ab.t_test(*means).posterior.interval(),
         "`proportion_test`": lambda: ab.proportion_test(*rates),
-        "`proportion_test`, posterior and its interval": lambda: (
-            ab.proportion_test(*rates).posterior
-        ),
+        "`proportion_test`, posterior and its interval": lambda: ab.proportion_test(
+            *rates
+        ).posterior.interval(),
         "`bayes_factor`": lambda: ab.bayes_factor(ab.t_test(*means), ab.Normal(0, 1)),
         "`chi2_test`, Monte Carlo": lambda: ab.chi2_test([[4, 1, 0], [1, 3, 5]]),
         "`prob_best`, 100 rates": lambda: ab.prob_best(
@@ -119,19 +120,14 @@ def main(words: list[str]) -> None:
     def chosen(name: str) -> bool:
         return not words or any(word in name for word in words)
 
-    header(
-        "Function",
-        f"{SMALL} per arm",
-        "printed",
-        f"{MEDIUM:,}: array",
-        "pandas",
-        "Polars",
-        "list",
-        "10× data: time, memory",
-    )
-    for name, function in ON_COLUMNS.items():
-        if chosen(name):
-            on_columns(name, function)
+    for row, columns in (
+        (by_size, (f"{SMALL} per arm", "Call", "Printed", "10× data: time, memory")),
+        (by_container, (f"{MEDIUM:,} per arm", "Array", "pandas", "Polars", "List")),
+    ):
+        header(*columns)
+        for name, function in ON_COLUMNS.items():
+            if chosen(name):
+                row(name, function)
 
     header("From totals", "Call", "Printed")
     for name, call in on_totals().items():

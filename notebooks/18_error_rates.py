@@ -392,8 +392,8 @@ covers = [found["analyze", r[0], "cover"].value for r in rows]
 assert 0.86 < min(covers[:2]) < max(covers[:2]) < 0.93 < covers[2]
 
 # %% [markdown]
-# False positives stay in bounds, but the intervals miss the limit until each arm has about a thousand
-# buyers. A sample that lacks the rare large orders understates both the effect and its spread, and
+# False positives stay in bounds, but the intervals miss the limit with 50 or 100 buyers in B, and
+# meet it with a thousand. A sample that lacks the rare large orders understates both the effect and its spread, and
 # no standard error from that sample can know. {ref}`Capping the amounts <skewed-revenue>` helps.
 #
 # The next table runs `analyze` itself on a dataframe.

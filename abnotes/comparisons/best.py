@@ -146,8 +146,8 @@ def prob_best(
     if rates:
         arms, notes = reduce_groups(to_counts, samples, nan_policy)
         named = f"{prior or 'uniform'} on each rate"
-        cells = np.array([(arm.successes, arm.failures) for arm in arms.values()], dtype=float)
-        chances, losses = _rates((prior or UNIFORM).update(*cells.T), higher_is_better)
+        betas = [(prior or UNIFORM).update(arm.successes, arm.failures) for arm in arms.values()]
+        chances, losses = _rates(betas, higher_is_better)
     else:
         if any(isinstance(sample, Counts) for sample in samples.values()):
             raise TypeError("groups mixes Counts with amounts; give every arm the same metric.")
@@ -155,7 +155,7 @@ def prob_best(
         moments = np.array([(arm.n - 1, arm.mean, arm.standard_error) for arm in arms.values()])
         chances, losses = _means(moments[:, 0], moments[:, 1], moments[:, 2], higher_is_better)
     return BestResult(
-        _chances=dict(zip(arms, np.clip(chances, 0, 1).tolist(), strict=True)),
+        _chances=dict(zip(arms, chances.clip(0, 1).tolist(), strict=True)),
         expected_loss=dict(zip(arms, np.maximum(losses, 0).tolist(), strict=True)),
         groups=arms,
         higher_is_better=higher_is_better,
@@ -171,14 +171,16 @@ def _is_binary(sample: Array | Counts | Summary) -> bool:
     return not any(((part != 0) & (part != 1) & (part == part)).any() for part in parts)
 
 
-def _rates(rates: Beta, higher: bool) -> tuple[Array, Array]:
-    a, b = rates.a[:, None], rates.b[:, None]
-    require_separable(*(sum(sorted(values.tolist())[:2]) for values in (rates.a, rates.b)))
-    if rates.mean.mean() > 0.5:  # floats are dense near 0, so work with the rates of failure
+def _rates(betas: list[Beta], higher: bool) -> tuple[Array, Array]:
+    parameters = [beta.a for beta in betas], [beta.b for beta in betas]
+    require_separable(*(sum(sorted(values)[:2]) for values in parameters))
+    a, b = np.array(parameters)[..., None]
+    if sum(beta.mean for beta in betas) > len(betas) / 2:
+        # Floats are dense near 0, so work with the rates of failure.
         a, b, higher = b, a, not higher
     width = np.sqrt(1 / a + 1 / b)
-    shifts = np.clip(np.minimum(width, 1) * _KNOTS, -6.3 * width - 25 / a, 6.3 * width + 25 / b)
-    z = _nodes(np.clip(np.log(a / b) + shifts, -700, 700))
+    shifts = (np.minimum(width, 1) * _KNOTS).clip(-6.3 * width - 25 / a, 6.3 * width + 25 / b)
+    z = _nodes((np.log(a / b) + shifts).clip(-700, 700))
     x, a, b = special.expit(z), a[..., None], b[..., None]
     cdf = beta_cdf(a, b, x)
     if z[-1, -1] > 15:  # x has rounded towards 1, where a prior with a pole has real mass
@@ -197,7 +199,7 @@ def _means(df: Array, means: Array, errors: Array, higher: bool) -> tuple[Array,
 
 def _nodes(knots: Array) -> Array:
     """The nodes of panels that each span at most two gaps between any one arm's knots (a row)."""
-    order = np.argsort(knots[:, :-1], axis=None)
+    order = knots[:, :-1].argsort(axis=None)
     ahead = knots[:, :-1].ravel()[order]
     # Once a panel passes a knot, it must end by that arm's next one.
     ends = np.minimum.accumulate(knots[:, 1:].ravel()[order][::-1])[::-1]
@@ -205,7 +207,7 @@ def _nodes(knots: Array) -> Array:
     while (i := ahead.searchsorted(edges[-1], side="right")) < ahead.size:
         edges.append(ends[i])
     cuts = np.array(edges)[:, None]
-    return cuts[:-1] + np.diff(cuts, axis=0) * _panel_rule()[0]  # type: ignore[no-any-return]
+    return cuts[:-1] + (cuts[1:] - cuts[:-1]) * _panel_rule()[0]  # type: ignore[no-any-return]
 
 
 @cache
