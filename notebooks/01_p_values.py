@@ -410,8 +410,8 @@ assert np.allclose(result.posterior.interval(0.95), result.ci)
 #
 # $$
 # \begin{aligned}
-# &P(H_0 \mid \text{data}) \\
-# &\quad = \frac{P(H_0)\,f_0}{P(H_0)\,f_0 + P(H_1)\,f_1} \\
+# &P(H_0 \mid \text{data}) \\[4pt]
+# &\quad = \frac{P(H_0)\,f_0}{P(H_0)\,f_0 + P(H_1)\,f_1} \\[4pt]
 # &\quad = \frac{P(H_0)}{P(H_0) + P(H_1)\,\mathrm{BF}}.
 # \end{aligned}
 # $$

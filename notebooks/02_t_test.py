@@ -129,7 +129,7 @@ quote(
 #
 # $$
 # \begin{aligned}
-# Q = {} & \delta^2 \left(\frac{1}{\mathrm{SE}^2} + \frac{1}{\tau^2}\right) \\
+# Q = {} & \delta^2 \left(\frac{1}{\mathrm{SE}^2} + \frac{1}{\tau^2}\right) \\[4pt]
 # & - 2\delta \left(\frac{\hat\delta}{\mathrm{SE}^2} + \frac{\mu_0}{\tau^2}\right) + \text{const}.
 # \end{aligned}
 # $$
@@ -141,8 +141,8 @@ quote(
 #
 # $$
 # \begin{aligned}
-# w &= \frac{\tau^2}{\tau^2 + \mathrm{SE}^2}, \\
-# m &= w\,\hat\delta + (1 - w)\,\mu_0, \\
+# w &= \frac{\tau^2}{\tau^2 + \mathrm{SE}^2}, \\[4pt]
+# m &= w\,\hat\delta + (1 - w)\,\mu_0, \\[4pt]
 # V &= w\,\mathrm{SE}^2.
 # \end{aligned}
 # $$
@@ -173,7 +173,7 @@ assert abs(normal_posterior(estimate, se, 100).sf(0) - (1 - p)) < 1e-5
 #
 # $$
 # \begin{aligned}
-# P(\delta < 0 \mid \text{data}) &= \Phi\left(\frac{0 - \hat\delta}{\mathrm{SE}}\right) \\
+# P(\delta < 0 \mid \text{data}) &= \Phi\left(\frac{0 - \hat\delta}{\mathrm{SE}}\right) \\[4pt]
 # &= \Phi(-t) = 1 - \Phi(t).
 # \end{aligned}
 # $$
@@ -449,7 +449,7 @@ plt.show()
 #
 # $$
 # \begin{aligned}
-# &\int_0^\infty \sigma^{-n-1} e^{-S/(2\sigma^2)}\,d\sigma \\
+# &\int_0^\infty \sigma^{-n-1} e^{-S/(2\sigma^2)}\,d\sigma \\[4pt]
 # &\quad = S^{-n/2} \int_0^\infty u^{-n-1} e^{-1/(2u^2)}\,du.
 # \end{aligned}
 # $$

@@ -64,7 +64,7 @@ print(f"A: {a.successes:,} orders, B: {b.successes:,} orders")
 #
 # $$
 # \begin{aligned}
-# \chi^2 &= \frac{(k - n\theta_0)^2}{n\theta_0} + \frac{(k - n\theta_0)^2}{n(1 - \theta_0)} \\
+# \chi^2 &= \frac{(k - n\theta_0)^2}{n\theta_0} + \frac{(k - n\theta_0)^2}{n(1 - \theta_0)} \\[4pt]
 # &= \frac{(k - n\theta_0)^2}{n\theta_0(1 - \theta_0)} = z^2.
 # \end{aligned}
 # $$
@@ -165,7 +165,7 @@ print(f"χ² = {chi2:.3f}")
 # $$
 # \begin{aligned}
 # \chi^2 &= \frac{(m\hat\delta)^2}{\hat\theta(1 - \hat\theta)}
-#   \left(\frac{1}{n_A} + \frac{1}{n_B}\right) \\
+#   \left(\frac{1}{n_A} + \frac{1}{n_B}\right) \\[4pt]
 # &= \frac{\hat\delta^2}{\hat\theta(1 - \hat\theta)/m}
 #   = \left(\frac{\hat\delta}{\mathrm{SE}}\right)^2 = z^2.
 # \end{aligned}
@@ -533,8 +533,8 @@ quote("chi2", empty_rare=f"{rare.posterior.prob_greater:.2f}")
 #
 # A prior that knows the event is rare narrows the gap (Exercise 3), but the small arm keeps some
 # benefit of the doubt. Under $\mathrm{Beta}(1, 99)$, whose mean is 1%, those empty arms still give
-# {glue:text}`chi2.empty_rare`: 900 visitors without an order are worse news than 100. If you expect
-# two pages to convert alike, put the prior on their *difference*, as we will for the decision.
+# {glue:text}`chi2.empty_rare`: 900 visitors without an order are worse news than 100. Once both arms have
+# plenty of orders, you can put a prior on their *difference* instead, as we will for the decision.
 #
 # ## What to do with small counts
 #

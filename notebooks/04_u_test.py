@@ -206,7 +206,7 @@ quote(
 #
 # $$
 # \begin{aligned}
-# \operatorname{Var}(U) &= n_B \cdot \frac{N^2 - 1}{12} \cdot \frac{n_A}{N - 1} \\
+# \operatorname{Var}(U) &= n_B \cdot \frac{N^2 - 1}{12} \cdot \frac{n_A}{N - 1} \\[4pt]
 # &= \frac{n_A n_B (N + 1)}{12}.
 # \end{aligned}
 # $$
@@ -453,7 +453,7 @@ print(f"mean {draws.mean():.4f}, sd {draws.std():.4f}")
 # $$
 # \begin{aligned}
 # \operatorname{Var}(\theta \mid \text{data})
-# &= \frac{V_B}{n_B + 1} + \frac{V_A}{n_A + 1} \\
+# &= \frac{V_B}{n_B + 1} + \frac{V_A}{n_A + 1} \\[4pt]
 # &\quad + \frac{V_e}{(n_A + 1)(n_B + 1)}.
 # \end{aligned}
 # $$
@@ -475,7 +475,7 @@ print(f"mean {draws.mean():.4f}, sd {draws.std():.4f}")
 #
 # $$
 # \begin{aligned}
-# \theta = \hat\theta &+ \sum_i w_i r_i + \sum_j v_j c_j \\
+# \theta = \hat\theta &+ \sum_i w_i r_i + \sum_j v_j c_j \\[4pt]
 # &+ \sum_{i,j} w_i v_j e_{ij}.
 # \end{aligned}
 # $$

@@ -684,7 +684,7 @@ p_slope = ab.linear_model(y, {"B": x}, alternative="greater")["B"].pvalue
 twin = fit.posterior["B"]
 assert np.allclose([p_slope, twin.cdf(0)], p, rtol=1e-10)
 tail = weight @ stats.norm.cdf(0, centre[:, 1], cov[:, 1, 1] ** 0.5)
-gap = f"approximate: tail {tail - p:+.4f}"
+gap = f"approximate: gap {tail - p:.4f}"
 table(
     ["View", "95% interval", "Tail", "Match"],
     [

@@ -135,7 +135,7 @@ quote(
 #
 # $$
 # \begin{aligned}
-# \mathrm{SS}_\text{between} &= \sum_j n_j (\bar x_j - \bar x)^2, \\
+# \mathrm{SS}_\text{between} &= \sum_j n_j (\bar x_j - \bar x)^2, \\[4pt]
 # \mathrm{SS}_\text{within} &= \sum_j \sum_i (x_{ij} - \bar x_j)^2 .
 # \end{aligned}
 # $$

@@ -545,7 +545,7 @@ quote("revenue", first=f"{first:,}", last=f"{last:,}", covered=f"{covered:.1%}")
 #
 # $$
 # \begin{aligned}
-# &\hat\delta - \sqrt{(\hat q_B - l_B)^2 + (u_A - \hat q_A)^2}, \\
+# &\hat\delta - \sqrt{(\hat q_B - l_B)^2 + (u_A - \hat q_A)^2}, \\[4pt]
 # &\hat\delta + \sqrt{(u_B - \hat q_B)^2 + (\hat q_A - l_A)^2}.
 # \end{aligned}
 # $$

@@ -330,7 +330,7 @@ quote(
 #
 # $$
 # \begin{aligned}
-# \mathrm{SE}^2 &= \frac{\sigma^2}{qN} + \frac{\sigma^2}{(1 - q)N} \\
+# \mathrm{SE}^2 &= \frac{\sigma^2}{qN} + \frac{\sigma^2}{(1 - q)N} \\[4pt]
 # &= \frac{\sigma^2}{N\,q(1 - q)}.
 # \end{aligned}
 # $$

@@ -12,7 +12,7 @@
 #
 # A shop is testing a new checkout page. The old one converts 10% of visitors, and the team would be
 # sorry to miss a rise to 11%. They have {ref}`planned <planning>` 15,000 visitors per arm, which gives about 80% power
-# and takes 20 days, a day short of three whole weeks. The dashboard updates every morning, and everyone will look at it. If the new
+# and takes 20 days. (Three whole weeks would be better, but 20 keeps our fractions round.) The dashboard updates every morning, and everyone will look at it. If the new
 # page is much better, or much worse, waiting the full 20 days costs orders. When may they stop?
 #
 # We {ref}`have seen <stopping-early>` that stopping at the first good-looking result produces many

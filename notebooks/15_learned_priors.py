@@ -142,7 +142,7 @@ quote("priors", true_sd=f"{world.std():.3f}")
 #
 # $$
 # \begin{aligned}
-# m &= w\,\hat\delta + (1 - w)\,\mu_0, \\
+# m &= w\,\hat\delta + (1 - w)\,\mu_0, \\[4pt]
 # w &= \frac{\tau^2}{\tau^2 + \mathrm{SE}^2}.
 # \end{aligned}
 # $$
