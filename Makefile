@@ -49,6 +49,7 @@ notebooks: $(READY)
 	$(BIN)/jupyter nbconvert --to notebook --inplace --execute \
 		--ExecutePreprocessor.record_timing=False $(CHAPTERS:.py=.ipynb)
 	$(BIN)/jupyter nbconvert --to notebook --inplace --coalesce-streams $(CHAPTERS:.py=.ipynb)
+	$(BIN)/python book/fold.py $(CHAPTERS:.py=.ipynb)
 	touch $(CHAPTERS)
 	$(BIN)/python -W ignore -m nbconvert --log-level=ERROR --to markdown \
 		--output-dir _build/readme notebooks/00_welcome.ipynb

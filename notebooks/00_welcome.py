@@ -143,6 +143,7 @@ quote(
 # Every chapter is a notebook. The numbers in its outputs and in its sentences come from cells that
 # are run again on every change, and where the text draws a conclusion, a cell asserts it.
 #
-# In a clone of the repository, `make lab` opens the notebooks. There the sentences show
-# placeholders, and the cell above each one prints their values. `pip install .` installs the
+# In a clone of the repository, `make lab` opens the notebooks. There a sentence shows a name in
+# place of each computed number, and the cell above it prints the values. Click a folded cell to open
+# it. Captions, and links between chapters, work only on these pages. `pip install .` installs the
 # package alone.

@@ -76,6 +76,13 @@ def test_every_exercise_has_a_folded_solution(chapter):
 
 
 @chapters
+def test_jupyterlab_folds_what_the_book_folds(chapter):
+    for cell in code_cells(read(chapter)):
+        folded = cell.metadata.get("jupyter", {}).get("source_hidden", False)
+        assert folded == bool(cell.metadata.get("tags")), "run make notebooks"
+
+
+@chapters
 def test_the_chapter_is_in_the_table_of_contents(chapter):
     assert f"notebooks/{chapter}\n" in (ROOT / "_toc.yml").read_text(encoding="utf-8")
 
