@@ -16,6 +16,10 @@ pytestmark = pytest.mark.browser
 ROOT = Path(__file__).parents[2]
 HTML = ROOT / "_build" / "html"
 PAGES = re.findall(r"(?:root|file): (\S+)", (ROOT / "_toc.yml").read_text(encoding="utf-8"))
+# What Sphinx adds: the index, and the source that the API page links to.
+ADDED = [
+    path.relative_to(HTML).with_suffix("").as_posix() for path in HTML.glob("_modules/**/*.html")
+]
 
 # The page's problems by kind, with every folded cell opened.
 INSPECT = """() => {
@@ -86,7 +90,7 @@ def problems(page):
     return {kind: found for kind, found in page.evaluate(INSPECT).items() if found}
 
 
-@pytest.mark.parametrize("name", PAGES)
+@pytest.mark.parametrize("name", [*PAGES, "genindex", *sorted(ADDED)])
 def test_the_page_is_whole(page, site, name):
     open_page(page, f"{site}{name}.html")
     assert problems(page) == {}
