@@ -9,6 +9,7 @@ import nbformat
 
 FOLDS = {
     "hide-input": {"source_hidden": True},
+    "remove-input": {"source_hidden": True},
     "remove-cell": {"source_hidden": True},  # its output gives the numbers in the prose below
     "hide-cell": {"source_hidden": True, "outputs_hidden": True},
 }
