@@ -39,6 +39,13 @@ th:first-child { text-align: left; }
 small { color: #555; font-weight: normal; }
 .better { color: #00795a; font-weight: bold; }
 .worse { color: #c24e00; font-weight: bold; }
+@media screen and (max-width: 48rem) {
+  tr:first-child { display: none; }
+  th, td { display: block; }
+  th { margin-top: 1rem; background: #f4f4f4; overflow-wrap: anywhere; }
+  td { white-space: normal; }
+  td::before { content: attr(data-label); float: left; color: #555; font-weight: normal; }
+}
 """
 
 
@@ -128,8 +135,12 @@ def _row(row: Row, *, trusted: bool) -> str:
         if column in cells:
             cells[column] += f"<br><small>{cells[interval]}</small>"
     outcome = row.outcome if trusted else "withheld"
-    numbers = "".join(f"<td>{cells.get(column, '–')}</td>" for column in _COLUMNS)
-    return f'<tr><th>{name}</th>{numbers}<td class="{outcome}">{outcome}</td></tr>\n'
+    numbers = "".join(
+        f'<td data-label="{label}">{cells.get(column, "–")}</td>'
+        for column, label in _COLUMNS.items()
+    )
+    result = f'<td data-label="Result" class="{outcome}">{outcome}</td>'
+    return f"<tr><th>{name}</th>{numbers}{result}</tr>\n"
 
 
 def _figure(report: Report) -> str:

@@ -101,7 +101,7 @@ def test_a_row_without_a_lift_or_a_test_is_still_shown(tmp_path):
     words = [text.get_text() for text in ab.plot.forest(result).texts]
     assert words == ["no lift; effect 1.000 (0.603 to 1.397)", "not enough data"]
     page = ab.save_memo(result, tmp_path / "memo.html").read_text("utf-8")
-    assert "<small>0.603 to 1.397</small></td><td>–</td>" in page
+    assert '<small>0.603 to 1.397</small></td><td data-label="Lift">–</td>' in page
     assert "fewer than 2 units" in str(result["metric", "C"])
 
 
