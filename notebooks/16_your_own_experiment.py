@@ -628,8 +628,8 @@ quote(
 # through, as the decision will warn you. Ten times the users still leave the report well behind the better test. Split evenly if you can: the three
 # columns then agree, and the same 2,000 users give the report many times the power.
 #
-# Neither standard error rescues the interval when a few orders carry the total. On this revenue it
-# {ref}`misses the true effect about one time in ten <error-rates>`, even with equal arms. Take the report's
+# Neither standard error rescues the interval when a few orders carry the total. When B's spend
+# doubles it {ref}`misses the true effect about one time in ten <error-rates>`, even with equal arms. Take the report's
 # warning about outliers seriously, and {ref}`cap the amounts <skewed-revenue>` if you can.
 #
 # ## The memo

@@ -41,7 +41,7 @@
 
 # %% tags=["hide-input"]
 from collections import namedtuple
-from functools import partial
+from functools import cache, partial
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -301,11 +301,24 @@ def each(summary):
     return [ab.Summary(summary.n, mean, sd) for mean, sd in pairs]
 
 
+@cache
+def of_ones(in_b, in_a):
+    """The row for a mean of zeros and ones, with 100 users in B and 900 in A."""
+    totals = {"A": ab.Counts(in_a, 900), "B": ab.Counts(in_b, 100)}
+    metrics = {"y": ab.Mean("y")}
+    return ab.analyze(totals, control="A", metrics=metrics)["y", "B"]
+
+
+def rare(b, a):
+    return of_ones(round(b.mean * b.n), round(a.mean * a.n))
+
+
+cautious = partial(cautious_t_test, level=0.95, prior=None)
 rows, lifts = [], {}
 for name, d in DESIGNS.items():
     a, same, better = map(each, summaries[name])
     rates, results = looped(
-        partial(cautious_t_test, level=0.95, prior=None),
+        rare if d.kind == "Rare" else cautious,
         zip(same, a, strict=True),
         zip(better, a, strict=True),
         d.better.mean - d.control.mean,
@@ -321,35 +334,22 @@ for name in "Ratings 10/90", "Revenue 100/900", "Rare 100/900":
 cost = [found[m, "Ratings 10/90", "power"].value for m in ("analyze", "welch")]
 assert cost[0] < cost[1] - 0.2
 
-
-def of_ones(k, n):
-    return ab.Summary(n, k / n, np.sqrt(k * (n - k) / n / (n - 1)))
-
-
-# The last row's coverage, as a sum over the counts in both arms.
-in_b, in_a = np.arange(28), np.arange(1, 45)
-limits = np.transpose(
-    [
-        [
-            cautious_t_test(of_ones(i, 100), of_ones(j, 900), 0.95, None).ci
-            for i in in_b.tolist()
-        ]
-        for j in in_a.tolist()
-    ]
-)
-at_8, at_4 = (
-    stats.binom.pmf(in_b, 100, rate)
-    @ holds(limits, rate - 0.02)
-    @ stats.binom.pmf(in_a, 900, 0.02)
-    for rate in (0.08, 0.04)
-)
-assert at_4 < 0.93 < at_8
+# The last row with a smaller effect, as a sum over the counts in both arms.
+weights = stats.binom.pmf(range(20), 100, 0.04)
+weights = np.outer(weights, stats.binom.pmf(range(45), 900, 0.02))
+as_rate = as_mean = 0
+for (i, j), weight in np.ndenumerate(weights):
+    if j:
+        b, a = ab.Counts(i, 100).summary(), ab.Counts(j, 900).summary()
+        as_mean += weight * holds(cautious(b, a).ci, 0.02)
+        as_rate += weight * holds(of_ones(i, j).ci, 0.02)
+assert as_mean < 0.93 < as_rate
 quote(
     "errors",
     cautious=percent("analyze", "Ratings 10/90", "power"),
     bold=percent("welch", "Ratings 10/90", "power"),
-    at_8=f"{at_8:.1%}",
-    at_4=f"{at_4:.1%}",
+    as_mean=f"{as_mean:.1%}",
+    as_rate=f"{as_rate:.1%}",
 )
 
 # %% [markdown]
@@ -357,8 +357,9 @@ quote(
 # On ratings at 10/90 the power is {glue:text}`errors.cautious`, against Welch's {glue:text}`errors.bold`, and
 # on very skewed revenue {ref}`almost none may be left <own-experiment>`.
 #
-# Coverage on the last row is at the limit. Summed over the possible counts it is {glue:text}`errors.at_8`, and
-# it falls to {glue:text}`errors.at_4` if B's rate rises only to 4%. Declare conversions as a `Rate`.
+# The last row is a column of zeros and ones declared as a `Mean`. When an arm has under 10 of either,
+# `analyze` compares it as a rate, and leaves out any covariate. If B's rate rose only to 4%, the
+# t interval would cover {glue:text}`errors.as_mean` of the time, where `analyze` covers {glue:text}`errors.as_rate`.
 #
 # Revenue can be far more skewed than that. In the next table 5% of users buy, their log spend has an
 # sd of 1.5, and the effect doubles every amount.
@@ -378,7 +379,7 @@ def spenders(n, times=1):
 for m, n in (1000, 1000), (2000, 18_000), (20_000, 20_000):
     a = spenders(n)
     rates, _ = looped(
-        partial(cautious_t_test, level=0.95, prior=None),
+        cautious,
         zip(spenders(m), a, strict=True),
         zip(spenders(m, times=2), a, strict=True),
         0.05 * np.exp(1.5**2 / 2),
@@ -1066,23 +1067,17 @@ for name in (
         bound = monitoring.boundary(method, same.n, a.n, (d.m, d.n), 0.05)
         false, power = ((z > bound).any(axis=1) for z in scores)
         missed = (error > cautious_reach(better, a, bound)).any(axis=1)
-        for i in range(20):  # the batch must agree with ab.monitor
+        # The batch must agree with ab.monitor, whose intervals for rates are
+        # wider, so on that row we call it for each run.
+        rates, seen = d.kind == "Rare", []
+        for i in range(1500 if rates else 20):
             one = [ab.Summary(s.n, s.mean[i], s.sd[i]) for s in (better, a)]
             result = ab.monitor(*one, planned_n=(d.m, d.n), method=method)
             assert (result.winner is not None) == power[i]
-            assert holds(result.ci, gain).all() != missed[i]
-        if "Rare" in name:  # as Counts, whose intervals are wider
-            runs = [
-                [ab.Counts((s.mean[i] * s.n).round(), s.n) for s in (better, a)]
-                for i in range(1500)
-            ]
-            plan = {"planned_n": (d.m, d.n), "method": method}
-            missed = np.array(
-                [
-                    not holds(ab.monitor(*one, **plan).ci, gain).all()
-                    for one in runs
-                ]
-            )
+            seen.append(not holds(result.ci, gain).all())
+            assert seen[i] <= missed[i] if rates else seen[i] == missed[i]
+        if rates:
+            missed = np.array(seen)
         rows.append(row(method, name, map(share, (false, power, ~missed))))
 report(monitors["anytime"])
 
@@ -1103,9 +1098,8 @@ for name in "Ratings 10/90", "Revenue 100/900", "Rare 100/900":
 # Both keep false winners rare in every row. Like `analyze`, they pay for that on skewed data in unequal
 # arms, where the anytime-valid monitor has almost no power at these sizes.
 #
-# Pass conversions as `Counts`, as the last row does. An
-# early look at a small arm with hardly any successes understates its variance, and `monitor` widens
-# the interval for that only if it knows that the metric is a rate.
+# An early look at a small arm with hardly any successes understates its variance. So for zeros and
+# ones, as in the last row, `monitor` widens its interval to hold the score interval too.
 #
 # ## The gap between the twins
 #

@@ -18,9 +18,11 @@ from abnotes.experiments.moments import Moments, Reduced, cuped
 from abnotes.experiments.report import Report, Row
 from abnotes.values.distributions import EffectPrior
 from abnotes.values.results import Result
-from abnotes.values.samples import Counts
+from abnotes.values.samples import Counts, as_rates
 
 __all__ = ["analyze"]
+
+_FEW = 10  # ones or zeros in an arm; with fewer, a t interval can cover under 90%
 
 
 def analyze(
@@ -42,7 +44,8 @@ def analyze(
     Rates are compared by ``proportion_test``. Means and ratios get Welch's test, with the pooled
     standard error in its place whenever that is larger, which holds down false findings on skewed
     data with unequal arms. Intervals can still be too narrow where a few large values carry a
-    metric. Every test is two-sided, and assumes one look, planned in advance.
+    metric. A mean of zeros and ones, with under 10 of either in an arm, is compared as a plain
+    rate. Every test is two-sided, and assumes one look, planned in advance.
 
     Parameters
     ----------
@@ -173,7 +176,7 @@ def _compare(metric: Metric, first: Moments, second: Moments, level: float) -> R
     """One arm against the control, by the package's own tests."""
     if min(first.n, second.n) < 2:
         return _untested(first, second, level, "an arm has fewer than 2 units")
-    if metric.is_counted:
+    if metric.is_counted or _is_sparse_rate(metric, first, second):
         counts = [Counts(round(arm.y * arm.n), arm.n) for arm in (first, second)]
         result = proportion_test(*counts, confidence_level=level, prior=metric.prior)
         if isinstance(metric.prior, EffectPrior) and not result.standard_error:
@@ -199,6 +202,14 @@ def _compare(metric: Metric, first: Moments, second: Moments, level: float) -> R
     result = cautious_t_test(treatment, control, level, metric.prior, shared)  # type: ignore[arg-type]
     estimand = "the difference in ratios" if isinstance(metric, Ratio) else result.estimand
     return replace(result, estimand=estimand, notes=(*result.notes, *notes))
+
+
+def _is_sparse_rate(metric: Metric, first: Moments, second: Moments) -> bool:
+    """Whether a mean is one of zeros and ones, with too few of either for a t-test."""
+    if metric.is_counted or isinstance(metric, Ratio) or min(first.n, second.n) < 2:
+        return False
+    rates = as_rates(first.residual(first.y), second.residual(second.y))
+    return any(min(arm.successes, arm.failures) < _FEW for arm in rates)
 
 
 def _untested(first: Moments, second: Moments, level: float, reason: str) -> Result:
@@ -232,13 +243,23 @@ def _against_plan(
 
 
 def _warnings(metrics: Mapping[str, Metric], reduced: Reduced, unit: str | None) -> Notes:
-    notes = audit.tiny_arms(reduced.sizes)
+    notes, (control, *arms) = audit.tiny_arms(reduced.sizes), reduced.sizes
     for name, metric in metrics.items():
+        samples = reduced.samples[name]
+        sparse = [arm for arm in arms if _is_sparse_rate(metric, samples[arm], samples[control])]
+        if sparse:
+            unadjusted = f", without {metric.partner}" if metric.partner else ""
+            notes.append(
+                f"{name} has too few ones or zeros for a t-test of {', '.join(map(str, sparse))}, "
+                f"so it is compared there as a rate{unadjusted}."
+            )
         if unit is not None and isinstance(metric, Mean):
             notes.append(f"{name} is the {metric.per_unit} of each {unit}'s rows.")
+        if sparse == arms:
+            continue
         if not isinstance(metric, Rate):
-            notes += audit.outliers(name, reduced.samples[name])
+            notes += audit.outliers(name, samples)
         if covariate := metric.adjusted_for:
             notes.append(f"{name} is adjusted for {covariate} (CUPED).")
-            notes += audit.unbalanced_covariate(covariate, reduced.samples[name])
+            notes += audit.unbalanced_covariate(covariate, samples)
     return tuple(notes)

@@ -63,7 +63,7 @@ class Rate(Metric):
 
     With ``unit=``, a unit counts as a success if any of its rows does. The options are those of
     ``Mean``. Without a covariate it is compared by ``proportion_test``, and ``prior`` may be a
-    ``Beta``. With one it is compared as a mean.
+    ``Beta``. With one it is compared as a mean, unless an arm has under 10 successes or failures.
 
     Examples
     --------

@@ -12,7 +12,7 @@ from abnotes._text import Notes
 from abnotes.comparisons import _score
 from abnotes.comparisons.cautious import cautious_reach, cautious_z
 from abnotes.experiments import _bounds
-from abnotes.values.samples import Counts, Summary, as_summary
+from abnotes.values.samples import Counts, Summary, as_rates, as_summary
 
 __all__ = ["MonitorResult", "monitor"]
 
@@ -162,8 +162,8 @@ def monitor(
     effect, z = first.mean - second.mean, cautious_z(first, second)
     reach = cautious_reach(first, second, bound)
     ci = effect - reach, effect + reach
-    if isinstance(arms[0], Counts) and isinstance(arms[1], Counts):
-        ci = _for_rates(arms[0], arms[1], bound, *ci)
+    if rates := [arm for arm in arms if isinstance(arm, Counts)] or as_rates(first, second):
+        ci = _for_rates(rates[0], rates[1], bound, *ci)
     crossed = np.flatnonzero(np.abs(z) > bound)
     stopped_at = int(crossed[0]) if crossed.size else None
     leads = stopped_at is not None and (effect[stopped_at] > 0) == higher_is_better
@@ -256,8 +256,10 @@ def _doubts(*arms: Summary) -> Notes:
         least = squares[:-1] + np.diff(arm.mean) ** 2 * arm.n[:-1] * (arm.n[1:] / added)
         if (impossible := np.flatnonzero(squares[1:] < 0.9 * least)).size:
             return (
-                f"Warning: look {impossible[0] + 1} cannot be the look before plus new units. If "
-                "these are daily totals, merge them with itertools.accumulate.",
+                f"Warning: look {impossible[0] + 1} cannot be the look before plus new units, so "
+                "the promised error rate may not hold. If these are daily totals, merge them with "
+                "itertools.accumulate. If outcomes keep changing, count each unit only once its "
+                "outcome is final.",
             )
     return ()
 

@@ -148,6 +148,19 @@ def as_summary(sample: Summary | Counts) -> Summary:
     return sample.summary() if isinstance(sample, Counts) else sample
 
 
+def as_rates(*samples: Summary) -> list[Counts]:
+    """All the samples as ``Counts``, if they vary as only zeros and ones do, and otherwise none."""
+    rates = []
+    for sample in samples:
+        ones = np.rint(np.clip(sample.mean, 0, 1) * sample.n)
+        if not every(abs(sample.mean * sample.n - ones) <= 1e-9 * ones):
+            return []
+        rates.append(Counts(ones, sample.n))
+        if not np.allclose(sample.sd, rates[-1].summary().sd, rtol=1e-6, atol=0):
+            return []
+    return rates if any(np.any(sample.sd) for sample in samples) else []
+
+
 def to_summary(
     sample: Any, name: str, nan_policy: NanPolicy, least: int = 2
 ) -> tuple[Summary, Notes]:

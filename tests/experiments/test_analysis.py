@@ -247,3 +247,34 @@ def test_ready_totals_are_found_by_the_metrics_column_before_its_name():
     for column, effect in (("net", -0.03), ("absent", 0.03)):
         report = ab.analyze(totals, control="A", metrics={"orders": ab.Rate(column)})
         assert report["orders", "B"].effect == pytest.approx(effect)
+
+
+@pytest.mark.parametrize("metric", [ab.Mean("y"), ab.Rate("y", covariate="x")])
+@pytest.mark.parametrize("rare", [1, 0])
+def test_a_mean_of_few_ones_or_zeros_is_compared_as_a_rate(metric, rare):
+    hits = {"A": 12, "B": 3, "C": 25}
+    y = np.concatenate([np.where(np.arange(100) < k, rare, 1 - rare) for k in hits.values()])
+    frame = pd.DataFrame({"variant": np.repeat(list(hits), 100), "y": y, "x": np.arange(300) % 7})
+    report = ab.analyze(frame, control="A", metrics={"y": metric})
+    counted = ab.analyze(frame, control="A", metrics={"y": ab.Rate("y")})
+    assert report["y", "B"].ci == counted["y", "B"].ci
+    assert "t-test" in report["y", "C"].method
+    assert any("for a t-test of B, so" in note for note in report.notes)
+
+
+def test_intervals_for_a_mean_of_few_ones_cover():
+    """Summed over the binomial law of both counts. Here the t interval covers only 90%."""
+    rates, covered = {"A": 0.01, "B": 0.04}, 0.0
+    for ones in np.ndindex(7, 15):
+        totals = {arm: ab.Counts(k, 100).summary() for arm, k in zip(rates, ones, strict=True)}
+        if interval := ab.analyze(totals, control="A").rows[0].ci:
+            chance = stats.binom.pmf(ones, 100, list(rates.values())).prod()
+            covered += chance * (interval[0] <= 0.03 <= interval[1])
+    assert covered > 0.93
+
+
+@pytest.mark.parametrize("values", [[0, 0, 0, 2], [0, 0, 0.5, 0.5], [1, 1, 1, 2], [0, 0, 0, -1]])
+def test_other_small_numbers_are_not_taken_for_a_rate(values):
+    frame = pd.DataFrame({"variant": list("AAAABBBB"), "y": [0, 1, 0, 1, *values]})
+    row = ab.analyze(frame, control="A", metrics={"y": ab.Mean("y")})["y", "B"]
+    assert row.pvalue == pytest.approx(welch(frame, frame.y))

@@ -155,6 +155,19 @@ def test_daily_totals_that_happen_to_rise_are_questioned():
     assert "cannot be the look before plus new units" in result.notes[0]
 
 
+def test_summaries_of_zeros_and_ones_get_the_intervals_of_their_counts():
+    sizes, arms = (50, 100, 150), (np.arange(150) % 70 == 69, np.arange(150) % 20 == 0)
+    counts = [[ab.Counts(arm[:n].sum(), n) for n in sizes] for arm in arms]
+    summaries = [[ab.Summary.of(arm[:n]) for n in sizes] for arm in arms]
+    expected = ab.monitor(*counts, planned_n=150).ci
+    np.testing.assert_allclose(ab.monitor(*summaries, planned_n=150).ci, expected)
+
+
+def test_amounts_that_are_all_zero_so_far_are_not_taken_for_a_rate():
+    nothing = [ab.Summary(100, 0, 0)]
+    assert ab.monitor(nothing, nothing, planned_n=500).ci[1][0] == np.inf
+
+
 @methods
 def test_intervals_cover_a_large_gain_in_a_small_arm_of_rare_conversions(method):
     rng, runs, looks = np.random.default_rng(0), 400, np.arange(1, 11)
