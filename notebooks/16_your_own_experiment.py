@@ -629,7 +629,7 @@ quote(
 # columns then agree, and the same 2,000 users give the report many times the power.
 #
 # Neither standard error rescues the interval when a few orders carry the total. When B's spend
-# doubles it {ref}`misses the true effect about one time in ten <error-rates>`, even with equal arms. Take the report's
+# doubles, the interval {ref}`misses the true effect about one time in ten <error-rates>`, even with equal arms. Take the report's
 # warning about outliers seriously, and {ref}`cap the amounts <skewed-revenue>` if you can.
 #
 # ## The memo

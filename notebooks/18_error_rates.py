@@ -344,6 +344,7 @@ for (i, j), weight in np.ndenumerate(weights):
         as_mean += weight * holds(cautious(b, a).ci, 0.02)
         as_rate += weight * holds(of_ones(i, j).ci, 0.02)
 assert as_mean < 0.93 < as_rate
+assert ["t-test" in of_ones(k, 18).method for k in (9, 10)] == [False, True]
 quote(
     "errors",
     cautious=percent("analyze", "Ratings 10/90", "power"),
@@ -1044,6 +1045,10 @@ def looks(law, size, runs=4000):
     )
 
 
+def one_run(batch, i, times=1):
+    return ab.Summary(batch.n, times * batch.mean[i], times * batch.sd[i])
+
+
 monitors = {"anytime": [], "group_sequential": []}
 for name in (
     "Normal 100/100",
@@ -1067,17 +1072,18 @@ for name in (
         bound = monitoring.boundary(method, same.n, a.n, (d.m, d.n), 0.05)
         false, power = ((z > bound).any(axis=1) for z in scores)
         missed = (error > cautious_reach(better, a, bound)).any(axis=1)
-        # The batch must agree with ab.monitor, whose intervals for rates are
-        # wider, so on that row we call it for each run.
-        rates, seen = d.kind == "Rare", []
-        for i in range(1500 if rates else 20):
-            one = [ab.Summary(s.n, s.mean[i], s.sd[i]) for s in (better, a)]
-            result = ab.monitor(*one, planned_n=(d.m, d.n), method=method)
+        watch = partial(ab.monitor, planned_n=(d.m, d.n), method=method)
+        for i in range(20):  # the batch must agree with ab.monitor on amounts
+            result = watch(one_run(better, i, 2), one_run(a, i, 2))
             assert (result.winner is not None) == power[i]
-            seen.append(not holds(result.ci, gain).all())
-            assert seen[i] <= missed[i] if rates else seen[i] == missed[i]
-        if rates:
-            missed = np.array(seen)
+            assert holds(result.ci, 2 * gain).all() != missed[i]
+        if d.kind == "Rare":  # zeros and ones get wider intervals
+            runs = [
+                watch(one_run(better, i), one_run(a, i)) for i in range(1500)
+            ]
+            wider = np.array([not holds(r.ci, gain).all() for r in runs])
+            assert (wider <= missed[: wider.size]).all()
+            missed = wider
         rows.append(row(method, name, map(share, (false, power, ~missed))))
 report(monitors["anytime"])
 
@@ -1158,7 +1164,7 @@ assert set(widest) == {"One rate", "Two rates", "Sign", "Median"}
 
 # %% [markdown]
 # Every gap shrinks as the groups grow. In small groups it is widest for the tests of rates, signs and medians, because an exact p-value
-# includes the whole probability of the count that was seen. The rows of `analyze` for means, and
+# includes the whole probability of the count that was seen. The t-tests of `analyze`, and
 # robust linear models, use the test's own t distribution as their posterior, so they have no gap by
 # construction.
 

@@ -116,14 +116,15 @@ def analyze(
             encoding=encoding,
         )
 
+    rows = _rows(chosen, reduced, level, correction)
     return Report(
-        rows=_rows(chosen, reduced, level, correction),
+        rows=rows,
         control=next(iter(reduced.sizes)),
         sizes=reduced.sizes,
         sample_ratio=sample_ratio(*_against_plan(reduced.sizes, split, planned)),
         confidence_level=level,
         correction=correction,
-        notes=reduced.notes + _warnings(chosen, reduced, unit),
+        notes=reduced.notes + _warnings(chosen, reduced, rows, unit),
     )
 
 
@@ -206,7 +207,7 @@ def _compare(metric: Metric, first: Moments, second: Moments, level: float) -> R
 
 def _is_sparse_rate(metric: Metric, first: Moments, second: Moments) -> bool:
     """Whether a mean is one of zeros and ones, with too few of either for a t-test."""
-    if metric.is_counted or isinstance(metric, Ratio) or min(first.n, second.n) < 2:
+    if isinstance(metric, Ratio):
         return False
     rates = as_rates(first.residual(first.y), second.residual(second.y))
     return any(min(arm.successes, arm.failures) < _FEW for arm in rates)
@@ -242,11 +243,16 @@ def _against_plan(
     return sizes, shares
 
 
-def _warnings(metrics: Mapping[str, Metric], reduced: Reduced, unit: str | None) -> Notes:
-    notes, (control, *arms) = audit.tiny_arms(reduced.sizes), reduced.sizes
+def _warnings(
+    metrics: Mapping[str, Metric], reduced: Reduced, rows: Sequence[Row], unit: str | None
+) -> Notes:
+    notes = audit.tiny_arms(reduced.sizes)
     for name, metric in metrics.items():
         samples = reduced.samples[name]
-        sparse = [arm for arm in arms if _is_sparse_rate(metric, samples[arm], samples[control])]
+        own = [row for row in rows if row.metric == name]
+        sparse = [
+            row.arm for row in own if not metric.is_counted and isinstance(row.control, Counts)
+        ]
         if sparse:
             unadjusted = f", without {metric.partner}" if metric.partner else ""
             notes.append(
@@ -255,7 +261,7 @@ def _warnings(metrics: Mapping[str, Metric], reduced: Reduced, unit: str | None)
             )
         if unit is not None and isinstance(metric, Mean):
             notes.append(f"{name} is the {metric.per_unit} of each {unit}'s rows.")
-        if sparse == arms:
+        if len(sparse) == len(own):  # what follows is about the t-test
             continue
         if not isinstance(metric, Rate):
             notes += audit.outliers(name, samples)

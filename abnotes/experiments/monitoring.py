@@ -117,7 +117,8 @@ def monitor(
     treatment, control
         The *cumulative* ``Summary`` or ``Counts`` at every look so far, oldest first.
         ``itertools.accumulate`` builds these from daily ones. Looks that shrink are refused, and
-        one that repeats the last changes nothing.
+        one that repeats the last changes nothing. The means must be cumulative too: daily means
+        beside cumulative sizes give false winners, and usually cannot be detected.
     planned_n
         The planned size of each arm, or the pair (treatment, control). Fix it before you start.
     method
