@@ -1,7 +1,7 @@
 """Checks on options and single numbers. Each error names the argument, its value and the rule."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
 from numbers import Real as RealNumber
 from typing import Any, Literal, TypeAlias
@@ -23,14 +23,20 @@ def show(value: object) -> str:
 
 def require(name: str, value: Real, holds: Real, rule: str) -> None:
     """Raise unless ``holds``, quoting the first element of ``value`` that breaks the rule."""
-    if not np.all(holds):
+    if holds is not True and not np.all(holds):
         culprit = np.broadcast_to(value, np.shape(holds))[np.logical_not(holds)][0]
         raise ValueError(f"{name}={show(culprit)} {rule}.")
 
 
+def fields(frozen: object, **checks: Callable[[str, Any], Any]) -> None:
+    """Check some fields of a frozen dataclass, and keep what each check returns."""
+    for name, check in checks.items():
+        object.__setattr__(frozen, name, check(name, getattr(frozen, name)))
+
+
 def number(name: str, value: Any) -> float:
     """One finite number, as a float."""
-    if isinstance(value, bool) or not isinstance(value, RealNumber | Decimal):
+    if isinstance(value, bool) or not isinstance(value, (float, RealNumber, Decimal)):
         raise TypeError(f"{name}={show(value)} must be a number.")
     if not math.isfinite(value):
         raise ValueError(f"{name}={float(value)} must be a finite number.")

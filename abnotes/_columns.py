@@ -159,11 +159,7 @@ def require_single(name: str, *values: Any) -> None:
 
 def arms(treatment: Any, control: Any) -> dict[str, Any]:
     """The one or two samples of a test, by the names that errors use."""
-    return (
-        {"treatment": treatment}
-        if control is None
-        else {"treatment": treatment, "control": control}
-    )
+    return {"treatment": treatment} | ({} if control is None else {"control": control})
 
 
 def reduce_each(
@@ -181,9 +177,8 @@ def reduce_each(
 
 def two_samples(treatment: Any, control: Any, nan_policy: NanPolicy) -> tuple[Array, Array, Notes]:
     """Two checked samples at one precision, for the tests that order their values together."""
-    samples, notes = reduce_each(
-        observations, {"treatment": treatment, "control": control}, nan_policy
-    )
+    both = {"treatment": treatment, "control": control}
+    samples, notes = reduce_each(observations, both, nan_policy)
     if {values.dtype.name for values in samples} == {"float32", "float64"}:
         # 0.1 is another number in each type, so ties show only at the coarser precision.
         limit = np.finfo(np.float32).max

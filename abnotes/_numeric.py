@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 Real: TypeAlias = Any
 Array: TypeAlias = NDArray[Any]
 Interval: TypeAlias = tuple[Real, Real]
+Lift: TypeAlias = tuple[Real, Real, Real]  # the estimate, then its two limits
 Batch = TypeVar("Batch")
 
 EPSILON = float(np.finfo(float).eps)

@@ -120,9 +120,7 @@ def pvalue(p: float) -> str:
     return f"{p:.{digits}g}"
 
 
-def pvalue_and_statistic(
-    p: float, symbol: str, statistic: float, *dfs: float, digits: int = 4
-) -> str:
+def significance(p: float, symbol: str, statistic: float, *dfs: float, digits: int = 4) -> str:
     """A p-value with its statistic: '0.0344 (t = 2.119, df = 790.1)'."""
     df = f", df = {' and '.join(map(number, dfs))}" if dfs else ""
     return f"{pvalue(p)} ({symbol} = {number(statistic, digits)}{df})"

@@ -97,9 +97,7 @@ def density(
     ax = _axes(ax)
     low, high = _bulk(curve)
     start, stop = span or (low, high)
-    detail: Real = (
-        np.linspace(max(low, start), min(high, stop), 200) if low < stop and start < high else []
-    )
+    detail = np.linspace(max(low, start), min(high, stop), 200).clip(start, stop)
     x = np.union1d(np.linspace(start, stop, 200), detail)
     ax.plot(x, curve.pdf(x), **style)
     # Fix the floor at zero, but let a later, taller curve still raise the ceiling.
@@ -172,10 +170,8 @@ def shaded_area(ax: Axes, color: str | None = None) -> float:
     0.3
     """
     total = 0.0
-    for area in ax.collections:
-        if area.get_gid() == _SHADED and (
-            color is None or np.allclose(area.get_facecolor()[0], to_rgba(color, 0.3))
-        ):
+    for area in (each for each in ax.collections if each.get_gid() == _SHADED):
+        if color is None or np.allclose(area.get_facecolor()[0], to_rgba(color, 0.3)):
             x, y = np.asarray(area.get_paths()[0].vertices).T
             total += float(np.trapezoid(y, x))
     return total
@@ -254,9 +250,7 @@ def posterior(result: Result, *, ax: Axes | None = None, unit: str | None = None
     ax, (low, high) = _axes(ax), _bulk(curve)
     margin = (high - low) / 20
     density(curve, span=(min(low, null - margin), max(high, null + margin)), ax=ax, color=BAYES)
-    below = (
-        result.effect >= null if result.alternative == "two-sided" else result.alternative != "less"
-    )
+    below = {"greater": True, "less": False}.get(result.alternative, result.effect >= null)
     tail = (-math.inf, null) if below else (null, math.inf)
     shade(curve, *tail, ax=ax, hatch="////", label=curve.statement(less=below))
     mark(null, "null", ax=ax)
@@ -292,9 +286,8 @@ def twins(result: Result, *, unit: str | None = None) -> tuple[Axes, Axes]:
 
 
 def _legend(ax: Axes, *, left: bool) -> None:
-    ax.legend(
-        loc="upper left" if left else "upper right", frameon=False, borderaxespad=0, handlelength=1
-    )
+    corner: Any = "upper left" if left else "upper right"
+    ax.legend(loc=corner, frameon=False, borderaxespad=0, handlelength=1)
 
 
 def _require_single(result: Result) -> None:
@@ -353,13 +346,10 @@ def _forest_lines(report: Report) -> tuple[list[tuple[float, str, Row | None]], 
     lines: list[tuple[float, str, Row | None]] = []
     y, arms = 0.0, list(report.sizes)[1:]
     for row in report.rows:
-        labels: list[tuple[str, Row | None]] = [
-            (textwrap.fill(f"{row.metric}, {row.arm}", 24), row)
-        ]
-        if len(arms) > 1:
-            heading = [(textwrap.fill(str(row.metric), 42), None)] * (row.arm == arms[0])
-            labels = [*heading, (textwrap.fill(str(row.arm), 22), row)]
-        for label, drawn in labels:
+        name, width = (row.arm, 22) if len(arms) > 1 else (f"{row.metric}, {row.arm}", 24)
+        heading = [(row.metric, 42, None)] if len(arms) > 1 and row.arm == arms[0] else []
+        for text, columns, drawn in (*heading, (name, width, row)):
+            label = textwrap.fill(str(text), columns)
             height = label.count("\n") + (1.4 if len(arms) > 1 else 2)
             lines.append((y + height / 2, literal(label), drawn))
             y += height
@@ -417,13 +407,11 @@ def forest(report: Report, *, ax: Axes | None = None) -> Axes:
     ax.axvline(0, color="#222222", linewidth=1)
     ax.xaxis.set_major_formatter(PercentFormatter(xmax=1))
     ax.locator_params(axis="x", nbins=5)
-    ax.set_xlabel(
-        f"lift over the control, with its {_text.level(report.confidence_level)} interval"
-    )
+    level = _text.level(report.confidence_level)
+    ax.set_xlabel(f"lift over the control, with its {level} interval", fontsize=10)
     ax.spines[["top", "right", "left"]].set_visible(False)
     ax.tick_params(axis="y", length=0)
     ax.tick_params(labelsize=10)
-    ax.xaxis.label.set_fontsize(10)
     if not trusted:
         ax.set_title("Do not trust this experiment", loc="left")
     elif drawn:
@@ -461,18 +449,17 @@ def over_time(
         raise ValueError(f"{first.metric} is a Quantile, which is not cut by day.")
     if axes is None:
         axes = plt.subplots(2, sharex=True, figsize=(5.3, 4.8), layout="constrained")[1]
+    colors = [CONTROL] if report.verdict == "untrusted" else [CLASSICAL, LINEAR, "#B58500"]
     panels = {"By day of entry": report.daily, "All who had entered by then": report.cumulative}
     for ax, (title, days) in zip(axes, panels.items(), strict=True):
         for i, arm in enumerate(arms):
             rows = [part[first.metric, arm] for part in days.values()]
             numbers = np.array([(row.effect, *(row.ci or (None, None))) for row in rows], float)
             effect, low, high = numbers.T * (100 if first.is_rate else 1)
-            x, style = (
-                date2num(list(days)) + 0.4 * ((i + 0.5) / len(arms) - 0.5),
-                _arm_style(i, report),
-            )
-            ax.vlines(x, low, high, color=style["color"], linewidth=1)
-            ax.plot(x, effect, label=literal(textwrap.fill(f" {arm}", 44)), linestyle="", **style)
+            x = date2num(list(days)) + 0.4 * ((i + 0.5) / len(arms) - 0.5)
+            color, label = colors[i % len(colors)], literal(textwrap.fill(f" {arm}", 44))
+            ax.vlines(x, low, high, color=color, linewidth=1)
+            ax.plot(x, effect, "osD^v"[i % 5], color=color, markersize=4, label=label)
         for start in report.phases[1:]:
             ax.axvline(date2num(start) - 0.5, color="#222222", linestyle="--", linewidth=1)
         ax.axhline(0, color="#222222", linewidth=1)
@@ -486,12 +473,3 @@ def over_time(
         columns = max(45 // (max(len(str(arm)) for arm in arms) + 5), 1)
         axes[1].legend(loc="upper center", bbox_to_anchor=(0.5, -0.15), ncols=columns, **_TIGHT)
     return axes
-
-
-def _arm_style(position: int, report: Report) -> dict[str, Any]:
-    colors = [CONTROL] if report.verdict == "untrusted" else [CLASSICAL, LINEAR, "#B58500"]
-    return {
-        "color": colors[position % len(colors)],
-        "marker": "osD^v"[position % 5],
-        "markersize": 4,
-    }

@@ -13,10 +13,10 @@ import numpy as np
 from scipy import special
 
 from abnotes import _tails
-from abnotes._checks import Alternative
-from abnotes._numeric import Array, Interval, Real, unbox
+from abnotes._numeric import Array, Interval, Lift, Real, unbox
 from abnotes.comparisons._errors import pooled, welch
 from abnotes.values.distributions import Distribution, normal_log_density
+from abnotes.values.results import Options
 from abnotes.values.samples import Summary
 
 NOTICEABLE = 0.1  # the skewness of an estimate above which a t curve no longer fits it
@@ -144,12 +144,10 @@ def score_at(first: Summary, second: Summary, effect: Real, *, relative: bool = 
     )
 
 
-def interval(
-    first: Summary, second: Summary, level: Real, alternative: Alternative, null: float
-) -> Interval:
+def interval(first: Summary, second: Summary, options: Options) -> Interval:
     """The differences that the test does not reject."""
-    z = _tails.critical(None, level, alternative)
-    return _tails.sided(*_limits(first, second, z, null), alternative)
+    z = _tails.critical(None, options.level, options.alternative)
+    return _tails.sided(*_limits(first, second, z, options.null), options.alternative)
 
 
 def _limits(
@@ -177,10 +175,9 @@ def _limits(
     return unbox(low), unbox(high)
 
 
-def lift(
-    first: Summary, second: Summary, level: Real, alternative: Alternative, shared: float
-) -> tuple[Real, Real, Real]:
+def lift(first: Summary, second: Summary, options: Options, shared: float) -> Lift:
     """The lift and its two limits, or NaN where the control's mean may be zero."""
+    _, alternative, level, _ = options
     z = _tails.critical(None, level, alternative)
     amounts, effects = are_amounts(first, second), _limits(first, second, z, 0, relative=True)
     size = abs(second.mean)
@@ -218,34 +215,23 @@ class Lognormal(Distribution):
         return self.scale
 
     def pdf(self, x: Real) -> Real:
-        return unbox(
-            np.exp(normal_log_density(self._z(x) + self.bend, 1) + self.bend**2 / 2) / self.scale
-        )
+        log_density = normal_log_density(self._z(x) + self.bend, 1) + self.bend**2 / 2
+        return unbox(np.exp(log_density) / self.scale)
 
-    def cdf(self, x: Real) -> Real:
-        return unbox(special.ndtr(self._z(x)))
+    def tail(self, x: Real, side: int) -> Real:
+        return special.ndtr(-side * self._z(x))
 
-    def sf(self, x: Real) -> Real:
-        return unbox(special.ndtr(-self._z(x)))
+    def beyond(self, x: Real, side: int) -> Real:
+        unit = self.scale / self.bend
+        tilted = np.exp(self.bend**2 / 2) * special.ndtr(side * (self.bend - self._z(x)))
+        return side * (unit * tilted + (self.median - unit - x) * self.tail(x, side))
 
     def ppf(self, q: Real) -> Real:
         return unbox(self.median + self.scale * np.expm1(self.bend * special.ndtri(q)) / self.bend)
 
-    def shortfall(self, x: Real) -> Real:
-        return self._beyond(x, -1)
-
-    def excess(self, x: Real) -> Real:
-        return self._beyond(x, 1)
-
     def _z(self, x: Real) -> Real:
         stretch = np.maximum(self.bend * np.subtract(x, self.median) / self.scale, -1)
         return special.log1p(stretch) / self.bend
-
-    def _beyond(self, x: Real, side: int) -> Real:
-        z, unit = self._z(x), self.scale / self.bend
-        tilted = np.exp(self.bend**2 / 2) * special.ndtr(side * (self.bend - z))
-        amount = unit * tilted + (self.median - unit - x) * special.ndtr(-side * z)
-        return unbox(np.maximum(side * amount, 0))
 
 
 def _chosen(name: str) -> Any:
@@ -265,5 +251,4 @@ class Either(Distribution):
     second: Distribution
 
     mean, spread = property(_chosen("mean")), property(_chosen("spread"))
-    pdf, cdf, sf, ppf = map(_chosen, ("pdf", "cdf", "sf", "ppf"))
-    shortfall, excess = map(_chosen, ("shortfall", "excess"))
+    pdf, ppf, tail, beyond = map(_chosen, ("pdf", "ppf", "tail", "beyond"))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import astuple, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import combinations
 from typing import Any
@@ -12,14 +12,14 @@ from scipy import special
 
 from abnotes import _checks, _columns, _tails, _text
 from abnotes._checks import NanPolicy
-from abnotes._numeric import Array, solve
+from abnotes._numeric import Array, solve, take
 from abnotes._text import Notes
 from abnotes.comparisons import _skewed
 from abnotes.comparisons.means import FLAT_PRIOR, fieller_lift, require_variance, t_test
 from abnotes.values._quadrature import log_chi_rule
 from abnotes.values.distributions import StudentT, normal_log_density
 from abnotes.values.results import Posterior, Result
-from abnotes.values.samples import Counts, Sample, Summary, to_summary
+from abnotes.values.samples import Counts, Sample, Summary, stacked, to_summary
 
 __all__ = ["AnovaResult", "anova"]
 
@@ -109,9 +109,7 @@ class AnovaResult(_text.Printable):
         curve = StudentT(self.df[1] if self.equal_var else own_df, effect, math.hypot(*errors))
         simultaneous = partial(_for_all_pairs, k, curve.df, self.confidence_level)
         control = StudentT(curve.df if self.equal_var else second.n - 1, second.mean, errors[1])
-        posterior = (
-            partial(Posterior, curve, 0.0, FLAT_PRIOR) if self.equal_var else alone._posterior
-        )
+        pooled_posterior = partial(Posterior, curve, 0.0, FLAT_PRIOR)
         return replace(
             alone,
             method=f"{self._follow_up} comparison of {pair[0]} with {pair[1]}",
@@ -124,7 +122,7 @@ class AnovaResult(_text.Printable):
             score=None,
             _ci=partial(simultaneous, _tails.interval, effect, curve.scale, curve.df),
             _lift=partial(simultaneous, fieller_lift, curve, control, errors[0]),
-            _posterior=posterior,
+            _posterior=pooled_posterior if self.equal_var else alone._posterior,
         )
 
     def _error(self, name: Any) -> float:
@@ -144,7 +142,7 @@ class AnovaResult(_text.Printable):
             rows.append((label, f"{squares}, df = {df:,}"))
         shown = f"; the {_PAIRS_SHOWN} clearest are shown" if math.comb(k, 2) > _PAIRS_SHOWN else ""
         skew = " or skew-adjusted" if self.method == _SKEW_ADJUSTED else ""
-        f_test = _text.pvalue_and_statistic(self.pvalue, "F", self.statistic, *self.df)
+        f_test = _text.significance(self.pvalue, "F", self.statistic, *self.df)
         return self.method, [
             *rows,
             ("strength", f"η² = {_text.number(self.eta_squared, 3)}, with n = {n:,}"),
@@ -165,9 +163,8 @@ class AnovaResult(_text.Printable):
         for first, second in pairs:
             result = self[first, second]
             effect, low, high = result._rounded(result.effect, *(result.ci or ()))
-            grid.append(
-                [f"{first} − {second}", effect, f"{low} to {high}", _text.pvalue(result.pvalue)]
-            )
+            pvalue = _text.pvalue(result.pvalue)
+            grid.append([f"{first} − {second}", effect, f"{low} to {high}", pvalue])
         return grid
 
 
@@ -226,9 +223,9 @@ def anova(
     if equal_var is not None:
         _checks.flag("equal_var", equal_var)
     samples = _columns.as_mapping("groups", groups, least=2)
-    summaries, notes = reduce_groups(
-        to_summary if equal_var else to_summary_with_variance, samples, nan_policy
-    )
+    summaries, notes = reduce_groups(to_summary, samples, nan_policy)
+    if not equal_var:
+        require_own_variances(summaries)
     n, means, sd = np.array([(s.n, s.mean, s.sd) for s in summaries.values()]).T
     require_variance(sd.max(), "all the groups have")
 
@@ -242,9 +239,9 @@ def anova(
     unit = float(sd.max())
     x, variances, k, total = gaps / unit, (sd / unit) ** 2, len(n), int(n.sum())
     between, within = float(n @ (x - n @ x / total) ** 2), float((n - 1) @ variances)
-    if equal_var:
-        statistic, df = between / (k - 1) / (within / (total - k)), float(total - k)
-    else:
+    classical_f = between / (k - 1) / (within / (total - k))
+    statistic, df = classical_f, float(total - k)
+    if not equal_var:
         weights = n / variances
         shares = weights / weights.sum()
         imbalance = float(((1 - shares) ** 2 / (n - 1)).sum()) / (k**2 - 1)
@@ -276,7 +273,7 @@ def anova(
         _pooled_sd=unit * math.sqrt(within / (total - k)),
     )
     skewed = equal_var is None and skew_matters(list(summaries.values()))
-    return _allow_for_skew(result, between / (k - 1) / (within / (total - k))) if skewed else result
+    return _allow_for_skew(result, classical_f) if skewed else result
 
 
 def skew_matters(groups: list[Summary]) -> bool:
@@ -296,12 +293,11 @@ def _allow_for_skew(welch: AnovaResult, classical_f: float) -> AnovaResult:
     F tests' p-value a quarter larger pays for that second chance.
     """
     names, k = list(welch.groups), len(welch.groups)
-    columns = np.array([astuple(group) for group in welch.groups.values()]).T
-    later, earlier = np.tril_indices(k, -1)
-    clearest = t_test(Summary(*columns[:, later]), Summary(*columns[:, earlier])).pvalue.argmin()
+    groups, (later, earlier) = stacked([*welch.groups.values()]), np.tril_indices(k, -1)
+    clearest = t_test(take(groups, later), take(groups, earlier)).pvalue.argmin()
     pvalue = welch[names[later[clearest]], names[earlier[clearest]]].pvalue
     if k > 2:
-        classical = special.fdtrc(k - 1, columns[0].sum() - k, classical_f)
+        classical = special.fdtrc(k - 1, groups.n.sum() - k, classical_f)
         pvalue = min(pvalue, 1.25 * max(welch.pvalue, float(classical)))
     note = (
         "The data are skewed, so Welch's F alone would mislead. A difference counts if the "
@@ -321,13 +317,10 @@ def reduce_groups(
     return dict(zip(groups, reduced, strict=True)), notes
 
 
-def to_summary_with_variance(
-    sample: Any, name: str, nan_policy: NanPolicy
-) -> tuple[Summary, Notes]:
-    """Like ``to_summary``, for a group that needs a variance of its own."""
-    summary, notes = to_summary(sample, name, nan_policy)
-    require_variance(summary.sd, f"{name} has")
-    return summary, notes
+def require_own_variances(groups: Mapping[Any, Summary]) -> None:
+    """Raise if a group has no variance, for a method in which each needs its own."""
+    for name, group in groups.items():
+        require_variance(group.sd, f"groups[{name!r}] has")
 
 
 def studentized_range_sf(q: float, k: int, df: float) -> float:

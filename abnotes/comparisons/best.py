@@ -19,11 +19,11 @@ from abnotes import _checks, _columns, _text
 from abnotes._checks import NanPolicy
 from abnotes._numeric import Array
 from abnotes._text import Notes
-from abnotes.comparisons.anova import reduce_groups, skew_matters, to_summary_with_variance
+from abnotes.comparisons.anova import reduce_groups, require_own_variances, skew_matters
 from abnotes.comparisons.means import FLAT_PRIOR, t_test
 from abnotes.comparisons.proportions import JEFFREYS, prior_name, require_separable
-from abnotes.values.distributions import Beta, beta_cdf
-from abnotes.values.samples import Counts, Sample, Summary, as_summary, to_counts
+from abnotes.values.distributions import Beta, beta_tail
+from abnotes.values.samples import Counts, Sample, Summary, as_summary, to_counts, to_summary
 
 __all__ = ["BestResult", "prob_best"]
 
@@ -152,11 +152,9 @@ def prob_best(
     else:
         if any(isinstance(sample, Counts) for sample in samples.values()):
             raise TypeError("groups mixes Counts with amounts; give every arm the same metric.")
-        (arms, notes), named = (
-            reduce_groups(to_summary_with_variance, samples, nan_policy),
-            FLAT_PRIOR,
-        )
-        summaries = list(arms.values())
+        arms, notes = reduce_groups(to_summary, samples, nan_policy)
+        require_own_variances(arms)
+        summaries, named = list(arms.values()), FLAT_PRIOR
         skewed = skew_matters(summaries)
         chances, losses = (_skewed_means if skewed else _means)(summaries, higher_is_better)
         if skewed:
@@ -207,9 +205,9 @@ def _rates(betas: list[Beta], higher: bool) -> tuple[Array, Array]:
     shifts = (np.minimum(width, 1) * _KNOTS).clip(-6.3 * width - 25 / a, 6.3 * width + 25 / b)
     z = _nodes((np.log(a / b) + shifts).clip(-700, 700))
     x, a, b = special.expit(z), a[..., None], b[..., None]
-    cdf = beta_cdf(a, b, x)
+    cdf = beta_tail(a, b, x)
     if z[-1, -1] > 15:  # x has rounded towards 1, where a prior with a pole has real mass
-        cdf = np.where(z > 0, 1 - beta_cdf(b, a, special.expit(-z)), cdf)
+        cdf = np.where(z > 0, beta_tail(b, a, special.expit(-z), 1), cdf)
     return _integrate(cdf, x, higher)
 
 

@@ -17,6 +17,7 @@ from abnotes.values.results import Options, Result
 from abnotes.values.samples import Counts, Summary, as_rates
 
 FEW = 10  # ones or zeros in an arm; with fewer, a t interval can cover under 90%
+WEAKER = "The weaker of Welch's and the pooled t-test"
 NO_SKEWNESS = (
     "With no skewness to go by, the weaker of Welch's and the pooled test was used. To allow "
     "for skew instead, pass skewness= to each Summary."
@@ -25,15 +26,15 @@ NO_SKEWNESS = (
 
 def compare(first: Any, second: Any, level: Real, prior: Any = None, shared: float = 0) -> Result:
     """The two-sided test of two ``Counts``, or of two ``Summary`` that vary."""
-    options = Options(0.0, "two-sided", level, prior)
+    options = Options(level=level, prior=prior)
     if isinstance(first, Counts):
         return compare_rates(first, second, "auto", options)
-    if skewness_is_needed(first, second):
+    if lacks_skewness(first, second):
         return _weaker_test(first, second, options)
     return compare_means(first, second, options, shared=shared)
 
 
-def skewness_is_needed(first: Summary, second: Summary) -> bool:
+def lacks_skewness(first: Summary, second: Summary) -> bool:
     """Whether the arms differ in size, and came as totals that leave their skewness out."""
     return (first.skewness is None or second.skewness is None) and not np.all(first.n == second.n)
 
@@ -52,7 +53,7 @@ def _weaker_test(first: Summary, second: Summary, options: Options) -> Result:
         [first, second],
         options,
         errors,
-        method="The weaker of Welch's and the pooled t-test",
+        method=WEAKER,
         default_prior="flat on the effect",
     )
 

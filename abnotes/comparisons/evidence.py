@@ -9,13 +9,7 @@ from abnotes import _checks
 from abnotes._numeric import Real, elementwise, unbox
 from abnotes.comparisons.proportions import reweighted
 from abnotes.values._quadrature import log_chi_rule
-from abnotes.values.distributions import (
-    Beta,
-    EffectPrior,
-    StudentT,
-    check_prior,
-    normal_log_density,
-)
+from abnotes.values.distributions import Beta, EffectPrior, StudentT, check_prior
 from abnotes.values.results import Result, win_error
 from abnotes.values.samples import Counts
 
@@ -64,8 +58,8 @@ def bayes_factor(result: Result, prior: EffectPrior | Beta) -> Real:
     elif error is None or np.any(error == 0):
         raise ValueError("result has no standard error to weigh a prior on the effect against.")
     elif result.df is None:
-        log_factor = prior.log_evidence(result.effect, error)
-        log_factor -= normal_log_density(result.effect - result.null, error)
+        under_null = StudentT(math.inf, result.null, error).logpdf(result.effect)
+        log_factor = prior.log_evidence(result.effect, error) - under_null
     else:
         log_factor = elementwise(_with_t_error, result.effect, error, result.df, result.null, prior)
     with np.errstate(over="ignore"):
@@ -76,10 +70,8 @@ def _with_t_error(effect: float, error: float, df: float, null: float, prior: Ef
     """A t error is a normal error whose size has a χ distribution: average over that size."""
     conflict = (effect - prior.mean) / math.hypot(error, prior.spread)
     log_w, log_weights = log_chi_rule(df, shrink=math.log1p(conflict**2 / df) / 2)
-    under_effect = special.logsumexp(
-        log_weights + prior.log_evidence(effect, error / np.exp(log_w))
-    )
-    return float(under_effect - StudentT(df, null, error).logpdf(effect))
+    under_effect = log_weights + prior.log_evidence(effect, error / np.exp(log_w))
+    return float(special.logsumexp(under_effect) - StudentT(df, null, error).logpdf(effect))
 
 
 def _one_rate(sample: Counts, null: float, prior: EffectPrior | Beta) -> Real:

@@ -7,6 +7,7 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import compress
 from typing import Any, Literal
 
 import numpy as np
@@ -216,9 +217,8 @@ class LinearFit(_text.Printable):
         for name, result in self.coefficients.items():
             chance = result.posterior.prob_greater if result.posterior else math.nan
             error = result.standard_error or 0
-            estimate = _text.to_precision(
-                result.effect, error, precision=error if error < 1 else error / 10
-            )
+            precision = error if error < 1 else error / 10
+            estimate = _text.to_precision(result.effect, error, precision=precision)
             test = [f"{result.statistic:.3f}", _text.pvalue(result.pvalue)]
             grid.append([str(name), *estimate, *test, _text.probability(chance, equals="")])
         return grid
@@ -272,16 +272,21 @@ def linear_model(
       intercept     5.000       0.577  8.660  0.000978  0.9995
       treated       3.000       0.816  3.674    0.0213  0.9893
     """
-    level = _checks.options(alternative, confidence_level, nan_policy)
+    options = Options.of(0, alternative, confidence_level, nan_policy, prior=None)
     _checks.flag("robust", robust)
     _checks.choice("sigma_prior", sigma_prior, list(_PRIORS))
     uniform = sigma_prior == "uniform"
     if robust and uniform:
         raise ValueError("sigma_prior='uniform' is about one σ for all rows; leave robust out.")
-    names, outcome, design, notes = _read(y, predictors, nan_policy)
+    given = _columns.as_mapping("predictors", {} if predictors is None else predictors)
+    if INTERCEPT in given:
+        raise ValueError(f"predictors has a column named {INTERCEPT!r}; the model adds its own.")
+    names, labelled = [INTERCEPT, *given], {f"predictors[{k!r}]": x for k, x in given.items()}
+    columns = _columns.aligned({"y": y} | labelled)
+    (outcome, *design), notes = _columns.complete_rows(columns, nan_policy)
     n, df = outcome.size, outcome.size - len(names)
     _columns.require_size("y", n, len(names) + 1 + uniform, "complete row")
-    solved = _LeastSquares.of(outcome, design, names)
+    solved = _LeastSquares(outcome, design, names)
 
     estimates = dict(zip(names, solved.estimates.tolist(), strict=True))
     posterior = LinearPosterior(
@@ -304,7 +309,7 @@ def linear_model(
         scale = error * math.sqrt(df / posterior.df)
         coefficients[name] = from_estimate(
             StudentT(own_df, estimates[name], error),
-            Options(0.0, alternative, level, prior=None),
+            options,
             default_prior=posterior.prior,
             twin=StudentT(own_df - uniform, estimates[name], scale),
             method="Linear model",
@@ -326,37 +331,13 @@ def linear_model(
     )
 
 
-def _read(
-    y: ArrayLike, predictors: Any, nan_policy: NanPolicy
-) -> tuple[list[str], Array, list[Array], Notes]:
-    """The coefficients' names, the checked outcome and predictors, and notes on omitted rows."""
-    predictors = _columns.as_mapping("predictors", {} if predictors is None else predictors)
-    if INTERCEPT in predictors:
-        raise ValueError(f"predictors has a column named {INTERCEPT!r}; the model adds its own.")
-    labelled = {f"predictors[{name!r}]": column for name, column in predictors.items()}
-    (outcome, *design), notes = _columns.complete_rows(
-        _columns.aligned({"y": y} | labelled), nan_policy
-    )
-    return [INTERCEPT, *predictors], outcome, design, notes
-
-
-@dataclass(frozen=True)
 class _LeastSquares:
     """A least-squares solution, by QR on centred columns of unit length.
 
     Centring and scaling first means that a column's offset and units cost no precision.
     """
 
-    estimates: Array
-    root: Array  # root @ root.T is the inverse of XᵀX
-    residuals: Array
-    residual_length: float  # the square roots of the two sums of squares
-    total_length: float
-    columns: Array  # the centred, scaled predictors, one to a row
-    whitener: Array  # whitener.T @ columns has orthonormal rows
-
-    @classmethod
-    def of(cls, outcome: Array, design: list[Array], names: list[str]) -> "_LeastSquares":
+    def __init__(self, outcome: Array, design: list[Array], names: list[str]) -> None:
         from scipy import linalg
 
         n, k = outcome.size, len(design)
@@ -370,32 +351,32 @@ class _LeastSquares:
         # What rounding alone could leave of each column, as a share of its length.
         sizes = np.hypot(means * math.sqrt(n), lengths) / np.where(lengths > 0, lengths, np.nan)
         noise = sizes * [_columns.resolution(column) for column in (*design, outcome)]
-        for name, share in zip([*names[1:], None], noise, strict=True):
+        for name, share in zip(names[1:], noise, strict=False):
             if not share < 1:
-                raise ValueError(
-                    "y has zero variance, so there is nothing to explain."
-                    if name is None
-                    else f"predictors[{name!r}] is constant, like the intercept; drop it."
-                )
+                raise ValueError(f"predictors[{name!r}] is constant, like the intercept; drop it.")
+        if not noise[k] < 1:
+            raise ValueError("y has zero variance, so there is nothing to explain.")
         columns /= lengths[:, None]
 
         r = linalg.qr(columns.T, mode="raw", check_finite=False)[1]
         _refuse_collinear(r, noise, names[1:])
-        inverse = np.linalg.inv(r[:k, :k])
-        standard = inverse @ r[:k, k]
-        residuals = (columns[k] - standard @ columns[:k]) * lengths[k]
+        # inverse.T @ predictors has orthonormal rows.
+        self.predictors, self.inverse = columns[:k], np.linalg.inv(r[:k, :k])
+        standard = self.inverse @ r[:k, k]
+        self.residuals = (columns[k] - standard @ columns[:k]) * lengths[k]
 
-        slopes, slope_root = standard * lengths[k] / lengths[:k], inverse / lengths[:k, None]
-        root = np.zeros((k + 1, k + 1))
+        slopes, slope_root = standard * lengths[k] / lengths[:k], self.inverse / lengths[:k, None]
+        self.estimates = np.concatenate(([means[k] - means[:k] @ slopes], slopes))
+        root = self.root = np.zeros((k + 1, k + 1))  # root @ root.T is the inverse of XᵀX
         root[0, 0], root[0, 1:], root[1:, 1:] = n**-0.5, -means[:k] @ slope_root, slope_root
-        estimates = np.concatenate(([means[k] - means[:k] @ slopes], slopes))
-        left = float(abs(r[k, k]) * lengths[k])
-        return cls(estimates, root, residuals, left, float(lengths[k]), columns[:k], inverse)
+        # The square roots of the two sums of squares.
+        self.total_length = float(lengths[k])
+        self.residual_length = abs(float(r[k, k])) * self.total_length
 
     def robust(self, names: list[str]) -> tuple[Array, Array]:
         """Each coefficient's HC2 standard error, and Bell and McCaffrey's degrees of freedom."""
         n = self.residuals.size
-        basis = np.vstack([np.full(n, n**-0.5), self.whitener.T @ self.columns])
+        basis = np.vstack([np.full(n, n**-0.5), self.inverse.T @ self.predictors])
         leverage = np.einsum("ji,ji->i", basis, basis)
         if leverage.max() > 1 - 1e-9:
             raise ValueError(
@@ -412,9 +393,8 @@ class _LeastSquares:
                     f"robust=True finds zero variance in the rows that decide {name!r}."
                 )
             errors[j] = math.sqrt(weights @ squares) * lengths[j] * self.residual_length
-            dfs[j] = 1 / (
-                weights**2 @ (1 - 2 * leverage) + (((basis * weights) @ basis.T) ** 2).sum()
-            )
+            overlap = (((basis * weights) @ basis.T) ** 2).sum()
+            dfs[j] = 1 / (weights**2 @ (1 - 2 * leverage) + overlap)
         return errors, dfs
 
 
@@ -432,9 +412,7 @@ def _refuse_collinear(r: Array, noise: Array, names: list[str]) -> None:
                 "y is an exact function of the predictors, so the errors have zero variance; "
                 "check that no predictor was computed from y."
             )
-        partners = [
-            name for name, w in zip(names, weights, strict=False) if w > 1e-6 * weights.max()
-        ]
+        partners = compress(names, weights > 1e-6 * weights.max())
         raise ValueError(
             f"predictors[{names[j]!r}] is collinear with {', '.join(map(repr, partners))} (and the "
             "intercept), so their effects cannot be told apart; drop one of them."

@@ -9,11 +9,11 @@ import numpy as np
 
 from abnotes import _checks, _columns, _tails
 from abnotes._checks import Alternative, NanPolicy
-from abnotes._numeric import Real, unbox
+from abnotes._numeric import Lift, Real, unbox
 from abnotes._text import Notes
 from abnotes.comparisons import _skewed
 from abnotes.comparisons._errors import behrens_fisher, pooled, pooled_errors, welch
-from abnotes.values.distributions import Distribution, EffectPrior, StudentT, check_prior
+from abnotes.values.distributions import Distribution, EffectPrior, StudentT
 from abnotes.values.results import Options, Result, from_estimate
 from abnotes.values.samples import Counts, Sample, Summary, to_summary
 
@@ -95,12 +95,10 @@ def t_test(
       posterior  P(effect > 0) = 0.9827
       prior      flat on means, 1/σ on scales
     """
-    level = _checks.options(alternative, confidence_level, nan_policy)
+    options = Options.of(null, alternative, confidence_level, nan_policy, prior)
     _checks.flag("paired", paired)
     if equal_var is not None:
         _checks.flag("equal_var", equal_var)
-    check_prior(prior)
-    options = Options(_checks.number("null", null), alternative, level, prior)
     if (paired or equal_var) and control is None:
         name = "paired" if paired else "equal_var"
         raise ValueError(f"{name}=True needs two samples; pass control too, or leave {name} out.")
@@ -110,13 +108,12 @@ def t_test(
         return _paired_test(treatment, control, nan_policy, options)
 
     samples, notes = _columns.reduce_each(to_summary, _columns.arms(treatment, control), nan_policy)
+    _require_any_variance(samples)
     if control is None:
         (only,) = samples
-        require_variance(only.sd, "treatment has")
         curve = StudentT(only.n - 1, only.mean, only.standard_error)
         return from_means(curve, samples, options, method="One-sample t-test", notes=notes)
     first, second = samples
-    require_variance(first.sd + second.sd, "treatment and control both have")
     if equal_var is None:
         return compare_means(first, second, options, notes)
     if equal_var:
@@ -154,24 +151,17 @@ def z_test(
     >>> round(result.statistic, 3), round(result.pvalue, 3)
     (1.867, 0.062)
     """
-    level = _checks.options(alternative, confidence_level, nan_policy)
-    check_prior(prior)
-    options = Options(_checks.number("null", null), alternative, level, prior)
-    least = 2 if sigma is None else 1
-    samples, notes = _columns.reduce_each(
-        to_summary, _columns.arms(treatment, control), nan_policy, least
-    )
+    options = Options.of(null, alternative, confidence_level, nan_policy, prior)
+    arms, least = _columns.arms(treatment, control), 2 if sigma is None else 1
+    samples, notes = _columns.reduce_each(to_summary, arms, nan_policy, least)
     if sigma is None:
         sds = [sample.sd for sample in samples]
-        require_variance(
-            sum(sds), "treatment and control both have" if sds[1:] else "treatment has"
-        )
+        _require_any_variance(samples)
         if not all(np.all(sample.n >= 100) for sample in samples):
             notes += ("σ is estimated from few values, so this p-value is too small; use t_test.",)
     else:
-        sds = [
-            _checks.positive("sigma", sd) for sd in _checks.each_arm("sigma", sigma, len(samples))
-        ]
+        given = _checks.each_arm("sigma", sigma, len(samples))
+        sds = [_checks.positive("sigma", sd) for sd in given]
 
     errors = tuple(sd / sample.n**0.5 for sd, sample in zip(sds, samples, strict=True))
     effect = samples[0].mean if control is None else samples[0].mean - samples[1].mean
@@ -185,6 +175,11 @@ def z_test(
         method="One-sample z-test" if control is None else "Two-sample z-test",
         notes=notes,
     )
+
+
+def _require_any_variance(samples: list[Summary]) -> None:
+    subject = "treatment and control both have" if samples[1:] else "treatment has"
+    require_variance(sum(sample.sd for sample in samples), subject)
 
 
 def compare_means(
@@ -212,7 +207,7 @@ def _welch_test(
 def _allow_for_skew(usual: Result, skewed: Real, options: Options, shared: float) -> Result:
     """The skew-adjusted test. In a batch, the experiments that are not ``skewed`` keep Welch's."""
     first, second = cast(tuple[Summary, Summary], (usual.treatment, usual.control))
-    null, alternative, level, _ = options
+    null, alternative, *_ = options
     choose, z = partial(_choose, skewed), _skewed.score_at(first, second, null)
     error = choose(_skewed.implied_error(first, second, null, z), usual.standard_error)
     curve = StudentT(choose(math.inf, usual.df), usual.effect, error)
@@ -228,13 +223,13 @@ def _allow_for_skew(usual: Result, skewed: Real, options: Options, shared: float
         method=SKEW_ADJUSTED if np.all(skewed) else "Welch's t-test, adjusted where skewed",
         notes=(*usual.notes, _SKEW_NOTE),
     )
-    data = first, second, level, alternative
+    data = first, second, options
     return replace(
         result,
         statistic=choose(z, usual.statistic),
         pvalue=choose(_tails.pvalue(z, None, alternative), usual.pvalue),
         score=choose(z, usual.statistic),
-        _ci=partial(_choose_each, skewed, partial(_skewed.interval, *data, null), usual._ci),
+        _ci=partial(_choose_each, skewed, partial(_skewed.interval, *data), usual._ci),
         _lift=partial(_choose_each, skewed, partial(_skewed.lift, *data, shared), usual._lift),
     )
 
@@ -264,12 +259,8 @@ def from_means(
         errors = errors or (first.standard_error, last.standard_error)
         control = StudentT(math.inf if curve.is_normal else last.n - 1, last.mean, errors[1])
         lift = partial(fieller_lift, curve, control, errors[0], options.level, options.alternative)
-        fields = {
-            "estimand": "the difference in means",
-            "sizes": (first.n, last.n),
-            "control": last,
-            "_lift": lift,
-        }
+        fields = {"estimand": "the difference in means", "sizes": (first.n, last.n)}
+        fields |= {"control": last, "_lift": lift}
     described.setdefault("default_prior", FLAT_PRIOR)
     return from_estimate(curve, options, treatment=first, **fields | described)
 
@@ -311,23 +302,19 @@ def require_variance(sd: Real, subject: str) -> None:
 
 
 def fieller_lift(
-    effect: StudentT,
-    control: StudentT,
-    treatment_error: Real,
-    level: float,
-    alternative: Alternative,
-) -> tuple[Real, Real, Real]:
+    effect: StudentT, control: StudentT, own_error: Real, level: float, alternative: Alternative
+) -> Lift:
     """The lift and Fieller's two limits, or NaN where the control's interval includes zero.
 
-    The interval holds each lift L for which ``effect − L·|control|`` is not significant. The three
-    standard errors give the covariance of the effect and the control, so pairs are covered too.
+    The interval holds each lift L for which ``effect − L·|control|`` is not significant. With the
+    treatment's ``own_error``, the other two give their covariance, so pairs are covered too.
     """
     t = _tails.critical(effect.df, level, alternative)
     reach = np.maximum(_tails.critical(control.df, level), t) * control.scale
     size = np.where(abs(control.mean) > reach, abs(control.mean), np.nan)
     lift = effect.mean / size
     var_effect, var_treatment, var_control = (
-        (error / size) ** 2 for error in (effect.scale, treatment_error, control.scale)
+        (error / size) ** 2 for error in (effect.scale, own_error, control.scale)
     )
     covariance = np.sign(control.mean) * (var_treatment - var_effect - var_control) / 2
     spread = var_effect - 2 * lift * covariance + lift**2 * var_control

@@ -7,6 +7,7 @@ stays inside the possible range and has some width even with no successes.
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -15,11 +16,11 @@ from numpy.typing import ArrayLike
 
 from abnotes import _checks, _columns, _tails
 from abnotes._checks import Alternative, Method, NanPolicy
-from abnotes._numeric import Interval, Real, elementwise, solve, unbox
+from abnotes._numeric import Interval, Lift, Real, elementwise, solve, unbox
 from abnotes._text import Notes
 from abnotes.comparisons import _exact
 from abnotes.values._quadrature import Difference, Reweighted
-from abnotes.values.distributions import Beta, EffectPrior, check_prior
+from abnotes.values.distributions import Beta, EffectPrior
 from abnotes.values.results import Options, Posterior, Result, update_prior
 from abnotes.values.samples import Counts, to_counts
 
@@ -90,17 +91,16 @@ def proportion_test(
       posterior  P(effect > 0) = 0.9164
       prior      Jeffreys's on each rate
     """
-    level = _checks.options(alternative, confidence_level, nan_policy)
+    null = (0.5 if control is None else 0) if null is None else null
+    options = Options.of(null, alternative, confidence_level, nan_policy, prior, rates=True)
     _checks.method(method)
-    check_prior(prior, rates=True)
     samples, notes = _columns.reduce_each(to_counts, _columns.arms(treatment, control), nan_policy)
     if control is None:
-        null = _checks.probability("null", 0.5 if null is None else null)
-        return one_rate(samples[0], method, Options(null, alternative, level, prior), notes=notes)
-    null = 0.0 if null is None else _checks.number("null", null)
-    _checks.require("null", null, -1 < null < 1, "is a difference in rates, so must lie in (-1, 1)")
-    first, second = samples
-    return compare_rates(first, second, method, Options(null, alternative, level, prior), notes)
+        _checks.probability("null", null)
+        return one_rate(samples[0], method, options, notes=notes)
+    rule = "is a difference in rates, so must lie in (-1, 1)"
+    _checks.require("null", options.null, -1 < options.null < 1, rule)
+    return compare_rates(samples[0], samples[1], method, options, notes)
 
 
 def one_rate(sample: Counts, method: Method, options: Options, /, **described: Any) -> Result:
@@ -112,16 +112,10 @@ def one_rate(sample: Counts, method: Method, options: Options, /, **described: A
     if exact:
         binomial = partial(_exact.binomial, rate=null, alternative=alternative)
         pvalue = _exact_where(True, binomial, (sample.successes, sample.trials), pvalue)
-    fields: dict[str, Any] = {
-        "method": "Exact binomial test" if exact else "Score test of one proportion",
-        "estimand": "the rate",
-        "statistic": z,
-        "_symbol": "z",
-    }
-    return Result(
-        null=null,
-        alternative=alternative,
-        confidence_level=level,
+    result = options.result(
+        method="Exact binomial test" if exact else "Score test of one proportion",
+        estimand="the rate",
+        statistic=z,
         pvalue=pvalue,
         effect=sample.rate,
         standard_error=error,
@@ -130,8 +124,9 @@ def one_rate(sample: Counts, method: Method, options: Options, /, **described: A
         score=None if exact else z,
         _ci=partial(_wilson_interval, sample, level, alternative),
         _posterior=partial(_posterior, prior, [sample], error, null),
-        **fields | described,
+        _symbol="z",
     )
+    return replace(result, **described)
 
 
 def compare_rates(
@@ -162,18 +157,15 @@ def compare_rates(
                 f"The p-value is Fisher's, because {TOO_FEW}. "
                 "The intervals are score intervals, made to agree with it about zero.",
             )
-    data = first, second, level, alternative, df
+    data = first, second, _tails.critical(df, level, alternative), alternative
     ci: Callable[[], Any] = partial(_mee_interval, *data)
     lift: Callable[[], Any] = partial(_koopman_lift, *data)
     if any_exact:
         side = {"two-sided": first.rate - second.rate, "greater": 1, "less": -1}[alternative]
         ci, lift = (partial(_agreeing, each, side, pvalue < 1 - level) for each in (ci, lift))
-    return Result(
+    return options.result(
         method=name,
         estimand="the difference in rates",
-        null=null,
-        alternative=alternative,
-        confidence_level=level,
         statistic=z,
         pvalue=pvalue,
         effect=first.rate - second.rate,
@@ -202,8 +194,13 @@ def _variance(sample: Counts) -> Real:
 
 
 def score(first: Counts, second: Counts, null: float = 0) -> tuple[Real, Real]:
-    """The score statistic of a difference in rates, and the standard error that it divides by."""
-    error = _null_error(first, second, null)
+    """The score statistic of a difference in rates, and its standard error if ``null`` is true."""
+    if null:
+        error = elementwise(_constrained_error, *_cells(first, second), null)
+    else:
+        n, successes = first.trials + second.trials, first.successes + second.successes
+        variance = successes / n * ((n - successes) / n)
+        error = unbox((variance * (1 / first.trials + 1 / second.trials)) ** 0.5)
     # The error is zero only when both rates are 0 or both are 1, and then so is the gap.
     return (first.rate - second.rate - null) / (error + (error == 0)), error
 
@@ -286,29 +283,14 @@ def _wilson_interval(sample: Counts, level: float, alternative: Alternative) -> 
     return _tails.sided(low, high, alternative, (0.0, 1.0))
 
 
-def _null_error(first: Counts, second: Counts, null: float) -> Real:
-    """The standard error of a difference in rates, if the true difference is ``null``."""
-    if null:
-        return elementwise(_constrained_error, *_cells(first, second), null)
-    n = first.trials + second.trials
-    variance = (first.successes + second.successes) / n * ((first.failures + second.failures) / n)
-    return unbox((variance * (1 / first.trials + 1 / second.trials)) ** 0.5)
-
-
-def _mee_interval(
-    first: Counts, second: Counts, level: float, alternative: Alternative, df: Real | None = None
-) -> Interval:
-    """Mee's score interval for a difference in rates, with a t quantile if ``df`` is given."""
-    z = _tails.critical(df, level, alternative)
+def _mee_interval(first: Counts, second: Counts, z: Real, alternative: Alternative) -> Interval:
+    """Mee's score interval for a difference in rates, where ``z`` is the critical value."""
     low, high = (elementwise(_difference_at, *_cells(first, second), end) for end in (z, -z))
     return _tails.sided(low, high, alternative, (-1.0, 1.0))
 
 
-def _koopman_lift(
-    first: Counts, second: Counts, level: float, alternative: Alternative, df: Real | None = None
-) -> tuple[Real, Real, Real]:
+def _koopman_lift(first: Counts, second: Counts, z: Real, alternative: Alternative) -> Lift:
     """The lift with Koopman's score interval, or NaN where the control has no successes."""
-    z = _tails.critical(df, level, alternative)
     low, high = (elementwise(_ratio_at, *_cells(first, second), end) - 1 for end in (z, -z))
     value = (first.rate - second.rate) / np.where(second.successes > 0, second.rate, np.nan)
     return unbox(value), *_tails.sided(low, high, alternative, (-1.0, math.inf))

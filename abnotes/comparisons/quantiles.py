@@ -7,8 +7,7 @@ limits are then added in quadrature (MOVER, the method of variance estimates rec
 
 import math
 from bisect import bisect_left
-from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,10 +15,10 @@ from numpy.typing import ArrayLike
 
 from abnotes import _checks, _columns, _tails
 from abnotes._checks import Alternative, NanPolicy
-from abnotes._numeric import Array, Interval, Real, elementwise, solve, unbox
+from abnotes._numeric import Array, Interval, Lift, Real, elementwise, solve
 from abnotes.comparisons import _exact
-from abnotes.values.distributions import Distribution, EffectPrior, check_prior
-from abnotes.values.results import Posterior, Result, update_prior
+from abnotes.values.distributions import Distribution, EffectPrior
+from abnotes.values.results import Options, Posterior, Result, update_prior
 
 __all__ = ["quantile_test"]
 
@@ -68,11 +67,10 @@ def quantile_test(
     >>> result.effect, [round(end, 1) for end in result.ci], round(result.pvalue, 4)
     (20.0, [5.9, 34.1], 0.0051)
     """
-    level = _checks.options(alternative, confidence_level, nan_policy)
-    q, null = _checks.probability("q", q), _checks.number("null", null)
-    check_prior(prior)
+    options = Options.of(null, alternative, confidence_level, nan_policy, prior)
+    q, null = _checks.probability("q", q), options.null
     left, right, notes = _columns.two_samples(treatment, control, nan_policy)
-    first, second = _Quantile.of(left, q), _Quantile.of(right, q)
+    first, second = _Quantile(left, q), _Quantile(right, q)
     effect = _on_null(first.estimate - second.estimate, null, first, second)
 
     greater, less = _pvalue(first, second, effect - null), _pvalue(second, first, null - effect)
@@ -90,12 +88,9 @@ def quantile_test(
         posterior = partial(update_prior, prior, effect, error, null)
     if error == 0:
         notes += ("In each arm this quantile lies deep in a block of tied values; try another q.",)
-    return Result(
+    return options.result(
         method="Quantile test",
         estimand="the difference in " + ("medians" if q == 0.5 else f"the {q:g} quantile"),
-        null=null,
-        alternative=alternative,
-        confidence_level=level,
         statistic=None,
         pvalue=_tails.from_tails(less, greater, alternative),
         effect=effect,
@@ -103,52 +98,38 @@ def quantile_test(
         sizes=(left.size, right.size),
         notes=notes,
         _symbol="",
-        _ci=partial(_interval, first, second, null, level, alternative),
-        _lift=partial(_lift, first, second, level, alternative),
+        _ci=partial(_interval, first, second, options),
+        _lift=partial(_lift, first, second, options.level, alternative),
         _posterior=posterior,
     )
 
 
-@dataclass(frozen=True)
 class _Limits:
     """How far a one-sided confidence limit lies from the estimate, as a step function."""
 
-    tails: Array  # increasing; from each on, the limit is the matching distance away
-    distances: Array  # one longer: the first is for a tail smaller than all, and is infinite
+    def __init__(self, mass: Array, distances: Array) -> None:
+        self.tails = np.cumsum(mass[:-1])  # from each on, the limit is the next distance away
+        self.distances = np.concatenate(([np.inf], np.maximum(distances, 0)))
 
     def at(self, tail: Real) -> Real:
         return self.distances[self.tails.searchsorted(tail, side="right")]
 
 
-@dataclass(frozen=True)
 class _Quantile:
     """One arm's sorted values, its quantile, and the limits below and above that."""
 
-    ordered: Array
-    estimate: float
-    noise: float  # the rounding error that a distance from the estimate may carry
-    below: _Limits
-    above: _Limits
-
-    @classmethod
-    def of(cls, values: Array, q: float) -> "_Quantile":
-        ordered, n = values.astype(float), values.size
-        ordered.sort()
+    def __init__(self, values: Array, q: float) -> None:
+        self.ordered, n = values.astype(float), values.size
+        self.ordered.sort()
         index, fraction = divmod((n - 1) * q, 1)
-        low, high = ordered[int(index)], ordered[min(int(index) + 1, n - 1)]
-        estimate = float(low + fraction * (high - low))
+        low, high = self.ordered[[int(index), min(int(index) + 1, n - 1)]]
+        self.estimate = float(low + fraction * (high - low))
+        # The rounding error that a distance from the estimate may carry.
+        self.noise = 2 * _columns.resolution(values) * float(abs(low) + abs(high))
         # If j values lie below the true quantile, it is between ordered[j − 1] and ordered[j].
         start, mass = _exact.binomial_masses(n, q)
-        between = ordered[start : start + mass.size - 1]
-
-        def limits(mass: Array, distances: Array) -> _Limits:
-            return _Limits(
-                np.cumsum(mass[:-1]), np.concatenate(([np.inf], np.maximum(distances, 0)))
-            )
-
-        above = limits(mass[::-1], between[::-1] - estimate)
-        noise = 2 * _columns.resolution(values) * float(abs(low) + abs(high))
-        return cls(ordered, estimate, noise, limits(mass, estimate - between), above)
+        gaps = self.ordered[start : start + mass.size - 1] - self.estimate
+        self.below, self.above = _Limits(mass, -gaps), _Limits(mass[::-1], gaps[::-1])
 
 
 def _on_null(value: float, null: float, first: _Quantile, second: _Quantile) -> float:
@@ -180,21 +161,15 @@ def _smallest_tail(first: _Quantile, second: _Quantile, distance: float) -> floa
     return found
 
 
-def _interval(
-    first: _Quantile, second: _Quantile, null: float, level: float, alternative: Alternative
-) -> Interval:
+def _interval(first: _Quantile, second: _Quantile, options: Options) -> Interval:
+    null, alternative, level, _ = options
     effect, tail = first.estimate - second.estimate, _tails.tail(level, alternative)
-    ends = (
-        effect - _margin_of_error(first, second, tail),
-        effect + _margin_of_error(second, first, tail),
-    )
-    low, high = (_on_null(end, null, first, second) for end in ends)
+    low = _on_null(effect - _margin_of_error(first, second, tail), null, first, second)
+    high = _on_null(effect + _margin_of_error(second, first, tail), null, first, second)
     return _tails.sided(low, high, alternative)
 
 
-def _lift(
-    first: _Quantile, second: _Quantile, level: float, alternative: Alternative
-) -> tuple[float, float, float]:
+def _lift(first: _Quantile, second: _Quantile, level: float, alternative: Alternative) -> Lift:
     """The lifts L for which the interval of ``effect − L·|control|`` includes zero."""
     size, sign = abs(second.estimate), math.copysign(1, second.estimate)
     tail = _tails.tail(level, alternative)
@@ -218,102 +193,80 @@ def _lift(
 
 
 def _bootstrap_posterior(first: _Quantile, second: _Quantile, q: float, null: float) -> Posterior:
-    """Under Dirichlet weights, the rank of the value that is the quantile is binomial."""
-    arms = []
-    for arm in (first, second):
-        start, mass = _exact.binomial_masses(arm.ordered.size - 1, q)
+    arms = _Weighted(first.ordered, q), _Weighted(second.ordered, q)
+    difference = _DiscreteDifference(*arms, noise=first.noise + second.noise)
+    return Posterior(difference, null, "Bayesian bootstrap")
+
+
+class _Weighted:
+    """The values that may be an arm's quantile. Under Dirichlet weights its rank is binomial."""
+
+    def __init__(self, ordered: Array, q: float) -> None:
+        start, mass = _exact.binomial_masses(ordered.size - 1, q)
         likely = mass > 1e-18
-        arms.append((arm.ordered[start : start + mass.size][likely], mass[likely]))
-    return Posterior(
-        _DiscreteDifference(*arms[0], *arms[1], first.noise + second.noise),
-        null,
-        "Bayesian bootstrap",
-    )
+        self.values, self.mass = ordered[start : start + mass.size][likely], mass[likely]
+        self.centre = self.values[self.values.size // 2]  # sums around it keep their digits
+        gaps = self.values - self.centre
+        self.below, self.gaps_below = (np.append(0, np.cumsum(self.mass * x)) for x in (1, gaps))
+        self.offset = gaps @ self.mass
+        self.sd = np.hypot.reduce((gaps - self.offset) * np.sqrt(self.mass))
 
 
-@dataclass(frozen=True, eq=False)
 class _DiscreteDifference(Distribution):
-    """The distribution of X − Y, given each one's sorted values and their probabilities.
+    """The distribution of X − Y. A difference within ``noise`` of a value counts as equal to it.
 
     ``pdf`` is for drawing: it spreads each value's probability over half a standard deviation.
     """
 
-    x: Array
-    x_mass: Array
-    y: Array
-    y_mass: Array
-    noise: float = 0.0  # a difference this close to a value counts as equal to it
+    def __init__(self, x: _Weighted, y: _Weighted, noise: float) -> None:
+        self.x, self.y, self.noise = x, y, noise
 
-    @cached_property
+    @property
     def mean(self) -> float:
-        (x, y), gap = self._centred, self.x[self.x.size // 2] - self.y[self.y.size // 2]
-        return float(gap + x @ self.x_mass - y @ self.y_mass)
+        return float(self.x.centre - self.y.centre + self.x.offset - self.y.offset)
 
-    @cached_property
+    @property
     def spread(self) -> float:
-        parts = (
-            (values - values @ mass) * np.sqrt(mass)
-            for values, mass in zip(self._centred, (self.x_mass, self.y_mass), strict=True)
-        )
-        return math.hypot(*(np.hypot.reduce(part) for part in parts))
+        return math.hypot(self.x.sd, self.y.sd)
 
-    @cached_property
-    def _centred(self) -> tuple[Array, Array]:
-        return self.x - self.x[self.x.size // 2], self.y - self.y[self.y.size // 2]
+    def tail(self, x: Real, side: int) -> Real:
+        # X − Y exceeds x when Y − X falls short of −x.
+        own, other = (self.x, self.y)[::-side]
 
-    @cached_property
-    def _negated(self) -> "_DiscreteDifference":
-        return _DiscreteDifference(self.y, self.y_mass, self.x, self.x_mass, self.noise)
-
-    @cached_property
-    def _mass_below(self) -> Array:
-        return np.concatenate(([0], np.cumsum(self.x_mass)))
-
-    def _below(self, x: Real, side: Any) -> Real:
         def total(point: float) -> float:
-            point += self.noise if side == "right" else -self.noise
-            return min(
-                float(self._mass_below[self.x.searchsorted(self.y + point, side)] @ self.y_mass), 1
-            )
+            edges = other.values - side * (point + self.noise)
+            rank = own.values.searchsorted(edges, "left" if side > 0 else "right")
+            return min(float(own.below[rank] @ other.mass), 1)
 
         return elementwise(total, x)
 
-    def cdf(self, x: Real) -> Real:
-        return self._below(x, "right")
+    def beyond(self, x: Real, side: int) -> Real:
+        own, other = (self.x, self.y)[::-side]
 
-    def sf(self, x: Real) -> Real:
-        return self._negated._below(-x, "left")
+        def total(point: float) -> Real:
+            rank = own.values.searchsorted(other.values - side * point)
+            reach = other.values - own.centre - side * point
+            return (reach * own.below[rank] - own.gaps_below[rank]) @ other.mass
+
+        return elementwise(total, x)
 
     def mass_at(self, x: float) -> float:
-        return float(self.cdf(x) - self._below(x, "left"))
+        return float(self.cdf(x) - _DiscreteDifference(self.y, self.x, self.noise).sf(-x))
 
     def pdf(self, x: Real) -> Real:
         half = self.spread / 4 or 1.0
         return (self.cdf(x + half) - self.cdf(x - half)) / (2 * half)
 
-    def shortfall(self, x: Real) -> Real:
-        centre = self.x[self.x.size // 2]
-        moment = np.concatenate(([0], np.cumsum(self._centred[0] * self.x_mass)))
-
-        def total(point: float) -> float:
-            rank = self.x.searchsorted(self.y + point)
-            each = (self.y - centre + point) * self._mass_below[rank] - moment[rank]
-            return max(float(each @ self.y_mass), 0.0)
-
-        return elementwise(total, x)
-
-    def excess(self, x: Real) -> Real:
-        return self._negated.shortfall(-x)
-
     def ppf(self, q: Real) -> Real:
-        return unbox(elementwise(self._quantile, q))
+        return elementwise(self._quantile, q)
 
     def _quantile(self, q: float) -> float:
         """Bisect on the cdf, then step to the nearest difference that can really occur."""
-        low, high = self.x[0] - self.y[-1], self.x[-1] - self.y[0]
+        x, y = self.x.values, self.y.values
+        low, high = x[0] - y[-1], x[-1] - y[0]
         for _ in range(50):
             middle = (low + high) / 2
             low, high = (low, middle) if self.cdf(middle) >= q else (middle, high)
-        rank = self.x.searchsorted(self.y + high)
-        gaps = (self.x.take([rank - 1, rank], mode="clip") - self.y).ravel()
+        rank = x.searchsorted(y + high)
+        gaps = (x.take([rank - 1, rank], mode="clip") - y).ravel()
         return float(gaps[np.abs(gaps - high).argmin()])

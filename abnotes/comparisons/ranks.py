@@ -5,9 +5,8 @@ half. They differ in the standard error that they measure θ − ½ against.
 """
 
 import math
-from dataclasses import dataclass
-from functools import cached_property, partial
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,8 +16,8 @@ from abnotes._checks import Alternative, Method, NanPolicy
 from abnotes._numeric import Array
 from abnotes._text import Notes
 from abnotes.comparisons import _exact
-from abnotes.values.distributions import Beta, EffectPrior, check_prior
-from abnotes.values.results import Posterior, Result, update_prior, win_error
+from abnotes.values.distributions import Beta, EffectPrior
+from abnotes.values.results import Options, Posterior, Result, update_prior, win_error
 
 __all__ = ["brunner_munzel", "mann_whitney"]
 
@@ -72,14 +71,12 @@ def mann_whitney(
     >>> result.statistic, round(result.effect, 3), round(result.pvalue, 4)
     (24.5, 0.817, 0.0909)
     """
-    level = _checks.options(alternative, confidence_level, nan_policy)
+    options = Options.of(0.5, alternative, confidence_level, nan_policy, prior, wins=True)
     _checks.method(method)
-    check_prior(prior, wins=True)
     first, second, notes = _columns.two_samples(treatment, control, nan_policy)
-    pairs = _Placements.of(first, second)
-    m, n = pairs.sizes
+    pairs, m, n = _Placements(first, second), first.size, second.size
 
-    if _exact.u_is_exact(method, m, n, max(pairs.end_ties)):
+    if _exact.u_is_exact(method, m, n, pairs.end_tie):
         _, tie_sizes = np.unique(np.concatenate((first, second)), return_counts=True)
         tails = _exact.u_tails(tie_sizes, m, pairs.u)
         name, z, pvalue = "exact", None, _tails.from_tails(*tails, alternative)
@@ -93,17 +90,9 @@ def mann_whitney(
 
     caveat = "The p-value assumes identical distributions"
     caveat += "." if pairs.degenerate else "; if spreads differ, use brunner_munzel."
-    return _result(
-        pairs,
-        alternative,
-        level,
-        prior,
-        (*notes, caveat),
-        method=f"Mann–Whitney U test ({name})",
-        statistic=pairs.u,
-        pvalue=pvalue,
-        _symbol="U",
-        score=z,
+    name, notes = f"Mann–Whitney U test ({name})", (*notes, caveat)
+    return pairs.result(
+        options, notes, method=name, statistic=pairs.u, pvalue=pvalue, _symbol="U", score=z
     )
 
 
@@ -134,34 +123,33 @@ def brunner_munzel(
     >>> round(ab.brunner_munzel(wide, narrow).pvalue, 3)
     0.445
     """
-    level = _checks.options(alternative, confidence_level, nan_policy)
-    check_prior(prior, wins=True)
+    options = Options.of(0.5, alternative, confidence_level, nan_policy, prior, wins=True)
     first, second, notes = _columns.two_samples(treatment, control, nan_policy)
-    pairs = _Placements.of(first, second)
+    pairs = _Placements(first, second)
     if pairs.degenerate:
         raise ValueError(
             f"treatment and control {pairs.degenerate}, which leaves the Brunner–Munzel test "
             "with zero variance; use mann_whitney."
         )
-    t = (pairs.effect - 0.5) / pairs.test_error
-    if pairs.test_error > pairs.separate_error:
+    errors = pairs.errors()
+    t = (pairs.effect - 0.5) / errors.test
+    if errors.test > errors.separate:
         notes += ("Ties leave the smaller arm few varied values, so the variances are pooled.",)
-    return _result(
-        pairs,
-        alternative,
-        level,
-        prior,
-        notes,
-        method="Brunner–Munzel test",
-        statistic=t,
-        df=pairs.df,
-        pvalue=_tails.pvalue(t, pairs.df, alternative),
-        _symbol="t",
-        score=t,
+    name, pvalue = "Brunner–Munzel test", _tails.pvalue(t, errors.df, alternative)
+    return pairs.result(
+        options, notes, method=name, statistic=t, df=errors.df, pvalue=pvalue, _symbol="t", score=t
     )
 
 
-@dataclass(frozen=True)
+class _Errors(NamedTuple):
+    """The standard errors of θ."""
+
+    separate: float  # Brunner and Munzel's, in which each arm has its own variance
+    test: float  # at θ = ½, where only heavy ties call for more caution
+    interval: float  # which must hold far from θ = ½ too
+    df: float
+
+
 class _Placements:
     """What the rank tests need to know about two samples.
 
@@ -170,17 +158,8 @@ class _Placements:
     error.
     """
 
-    sizes: tuple[int, int]
-    u: float
-    placement_variances: tuple[float, float]  # of the treatment and the control, without n − 1
-    tied_share: float  # of all the pairs
-    varied: int  # how many of the smaller arm's values are not its commonest
-    null_sd: float
-    end_ties: tuple[int, int]  # how many values share the lowest rank, and the highest
-
-    @classmethod
-    def of(cls, treatment: Array, control: Array) -> "_Placements":
-        m, n = treatment.size, control.size
+    def __init__(self, treatment: Array, control: Array) -> None:
+        m, n = self.sizes = treatment.size, control.size
         (x, x_counts), (y, y_counts) = _runs(np.sort(treatment)), _runs(np.sort(control))
         # One search places each distinct treatment value among the control's.
         slot = np.searchsorted(y, x)
@@ -191,145 +170,83 @@ class _Placements:
         beaten[tied] += other / 2
         beaten_by_control: Array = np.cumsum(np.bincount(slot, x_counts, y.size + 1)[:-1])
         beaten_by_control[slot[tied]] -= own / 2
-        u = float(beaten @ x_counts)
-        beaten -= u / m
-        beaten_by_control -= m - u / n
-        variances = (
+        self.u = float(beaten @ x_counts)
+        self.effect = self.u / (m * n)
+        beaten -= self.u / m
+        beaten_by_control -= m - self.u / n
+        self.variances = (  # of the treatment's and the control's placements, without n − 1
             float(beaten @ (beaten * x_counts)) / (m * n**2),
             float(beaten_by_control @ (beaten_by_control * y_counts)) / (n * m**2),
         )
 
+        self.tied_share = float(own @ other) / (m * n)  # of all the pairs
+        # How many of the smaller arm's values are not its commonest.
+        self.varied = min(m, n) - int((x_counts if m < n else y_counts).max())
+        lowest = x_counts[0] * (x[0] <= y[0]) + y_counts[0] * (y[0] <= x[0])
+        highest = x_counts[-1] * (x[-1] >= y[-1]) + y_counts[-1] * (y[-1] >= x[-1])
+        self.end_tie = int(max(lowest, highest))
+
         cubes = x_counts @ x_counts**2 + y_counts @ y_counts**2 + 3 * (own * other) @ (own + other)
         total = m + n
         null_variance = m * n * max(total**3 - float(cubes), 0) / (12 * total * (total - 1))
-        lowest = x_counts[0] * (x[0] <= y[0]) + y_counts[0] * (y[0] <= x[0])
-        highest = x_counts[-1] * (x[-1] >= y[-1]) + y_counts[-1] * (y[-1] >= x[-1])
-        return cls(
-            sizes=(m, n),
-            u=u,
-            placement_variances=variances,
-            tied_share=float(own @ other) / (m * n),
-            varied=min(m, n) - int((x_counts if m < n else y_counts).max()),
-            null_sd=math.sqrt(null_variance) if lowest < total else 0.0,
-            end_ties=(int(lowest), int(highest)),
-        )
+        self.null_sd = math.sqrt(null_variance) if lowest < total else 0.0
+        # Why the placements do not vary, if they do not.
+        apart = "do not overlap" if self.effect in (0, 1) else None
+        self.degenerate = apart if self.null_sd else "are all tied"
 
-    @property
-    def effect(self) -> float:
-        return self.u / math.prod(self.sizes)
-
-    @property
-    def null_error(self) -> float:
-        """The effect's standard error if the two distributions are identical."""
-        return self.null_sd / math.prod(self.sizes)
-
-    @property
-    def degenerate(self) -> str | None:
-        """Why the placements do not vary, if they do not."""
-        if self.null_sd == 0:
-            return "are all tied"
-        return "do not overlap" if self.effect in (0, 1) else None
-
-    @cached_property
-    def _error_parts(self) -> list[float]:
-        return [
-            v / (size - 1) for v, size in zip(self.placement_variances, self.sizes, strict=True)
-        ]
-
-    @property
-    def separate_error(self) -> float:
-        """Brunner and Munzel's standard error, in which each arm has its own variance."""
-        return math.sqrt(sum(self._error_parts))
-
-    @property
-    def _few_varied_values(self) -> bool:
-        """Whether the smaller arm has too few varied values to trust its own variance.
+    def errors(self) -> _Errors:
+        """Each arm has its own variance, unless the smaller has too few varied values for that.
 
         Placements are skewed when ties are heavy or θ is far from ½. A small arm that misses the
         long tail is then off centre and has too little variance, both at once.
         """
-        return self.sizes[0] != self.sizes[1] and self.varied < _FEW_VARIED
+        (left, right), (m, n) = self.variances, self.sizes
+        own, other = left / (m - 1), right / (n - 1)
+        separate = math.sqrt(own + other)
+        df = (own + other) ** 2 / (own**2 / (m - 1) + other**2 / (n - 1))
+        if m == n or self.varied >= _FEW_VARIED:
+            return _Errors(separate, separate, separate, df)
+        pooled = math.sqrt((m * left + n * right) / (m + n - 2) * (1 / m + 1 / n))
+        test = max(separate, pooled) if self.tied_share > 0.1 else separate
+        # When most pairs are tied, the variance grows with the count of the other values. A 95%
+        # score interval for a count reaches about as far as if there were four more.
+        unseen = 4 * (own if m < n else other) / max(self.varied, 1) * (self.tied_share > 0.5)
+        return _Errors(separate, test, max(math.sqrt(separate**2 + unseen), pooled), df)
 
-    @property
-    def _pooled_error(self) -> float:
-        (left, right), (m, n) = self.placement_variances, self.sizes
-        return math.sqrt((m * left + n * right) / (m + n - 2) * (1 / m + 1 / n))
-
-    @property
-    def test_error(self) -> float:
-        """The standard error for a test. At θ = ½, only heavy ties call for caution."""
-        if self._few_varied_values and self.tied_share > 0.1:
-            return max(self.separate_error, self._pooled_error)
-        return self.separate_error
-
-    @property
-    def interval_error(self) -> float:
-        """The standard error for an interval, which must hold far from θ = ½ too.
-
-        When most pairs are tied, the variance grows with the count of the other values. A 95%
-        score interval for a count reaches about as far as if there were four more.
-        """
-        if not self._few_varied_values:
-            return self.separate_error
-        smaller = self._error_parts[self.sizes.index(min(self.sizes))]
-        unseen = 4 * smaller / max(self.varied, 1) if self.tied_share > 0.5 else 0
-        return max(math.sqrt(self.separate_error**2 + unseen), self._pooled_error)
-
-    @property
-    def df(self) -> float:
-        (left, right), (m, n) = self._error_parts, self.sizes
-        return (left + right) ** 2 / (left**2 / (m - 1) + right**2 / (n - 1))
-
-    def bootstrap(self) -> Beta:
+    def bootstrap(self) -> Posterior:
         """A Beta with the mean and variance that θ has under Dirichlet(1, …, 1) weights."""
-        (left, right), (m, n), mean = self.placement_variances, self.sizes, self.effect
+        (left, right), (m, n), mean = self.variances, self.sizes, self.effect
         pair_variance = mean * (1 - mean) - self.tied_share / 4
         rest = pair_variance - left - right
         variance = left / (m + 1) + right / (n + 1) + rest / ((m + 1) * (n + 1))
-        return Beta.from_moments(mean, variance)
+        return Posterior(Beta.from_moments(mean, variance), 0.5, "Bayesian bootstrap")
 
-
-def _result(
-    pairs: _Placements,
-    alternative: Alternative,
-    level: float,
-    prior: EffectPrior | None,
-    notes: Notes,
-    **test: Any,
-) -> Result:
-    if pairs.degenerate:
-        error = None
-        notes += (
-            f"The samples {pairs.degenerate}, so reweighting them never changes the effect. "
-            "That leaves no variance for an interval or a posterior.",
+    def result(self, options: Options, notes: Notes, **test: Any) -> Result:
+        """A test's result, with the effect, interval and posterior that both tests share."""
+        _, alternative, level, prior = options
+        error, null_error = None, self.null_sd / math.prod(self.sizes)
+        if self.degenerate:
+            notes += (
+                f"The samples {self.degenerate}, so reweighting them never changes the effect. "
+                "That leaves no variance for an interval or a posterior.",
+            )
+        else:
+            _, error, wide, df = self.errors()
+            data = self.effect, wide, df, level, alternative, min(self.sizes)
+            updated = partial(update_prior, prior, self.effect, win_error(error, null_error), 0.5)
+            test["_ci"] = partial(_tails.logit_interval, *data)
+            test["_posterior"] = self.bootstrap if prior is None else updated
+            if min(self.sizes) < 10:
+                notes += ("With under 10 values in an arm, the posterior overstates certainty.",)
+        return options.result(
+            estimand="P(treatment > control)",
+            effect=self.effect,
+            standard_error=error,
+            sizes=self.sizes,
+            notes=notes,
+            _null_error=null_error,
+            **test,
         )
-    else:
-        error = pairs.test_error
-        estimate = pairs.effect, pairs.interval_error, pairs.df
-        test["_ci"] = partial(
-            _tails.logit_interval, *estimate, level, alternative, min(pairs.sizes)
-        )
-        test["_posterior"] = partial(_posterior, pairs, prior)
-        if min(pairs.sizes) < 10:
-            notes += ("With under 10 values in an arm, the posterior overstates certainty.",)
-    return Result(
-        estimand="P(treatment > control)",
-        null=0.5,
-        alternative=alternative,
-        confidence_level=level,
-        effect=pairs.effect,
-        standard_error=error,
-        sizes=pairs.sizes,
-        notes=notes,
-        _null_error=pairs.null_error,
-        **test,
-    )
-
-
-def _posterior(pairs: _Placements, prior: EffectPrior | None) -> Posterior:
-    if prior is None:
-        return Posterior(pairs.bootstrap(), 0.5, "Bayesian bootstrap")
-    return update_prior(prior, pairs.effect, win_error(pairs.test_error, pairs.null_error), 0.5)
 
 
 def _runs(ordered: Array) -> tuple[Array, Array]:

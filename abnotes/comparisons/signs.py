@@ -8,7 +8,6 @@ when the *pseudo-median* of the differences is positive.
 import math
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,7 +18,7 @@ from abnotes._numeric import EPSILON, Array
 from abnotes._text import Notes, plural
 from abnotes.comparisons import _exact
 from abnotes.comparisons.proportions import UNIFORM, one_rate
-from abnotes.values.distributions import Beta, EffectPrior, check_prior
+from abnotes.values.distributions import Beta, EffectPrior
 from abnotes.values.results import Options, Posterior, Result, update_prior, win_error
 from abnotes.values.samples import Counts
 
@@ -63,8 +62,7 @@ def sign_test(
     >>> result.statistic, result.sizes, round(result.pvalue, 4)
     (5, (5,), 0.0625)
     """
-    level = _checks.options(alternative, confidence_level, nan_policy)
-    check_prior(prior, rates=True, wins=True)
+    asked = Options.of(0.5, alternative, confidence_level, nan_policy, prior, rates=True, wins=True)
     columns, notes = _columns.complete_pairs(treatment, control, nan_policy)
     gaps, noise = _differences(columns)
     wins, losses = int(np.count_nonzero(gaps > noise)), int(np.count_nonzero(gaps < -noise))
@@ -72,7 +70,7 @@ def sign_test(
     return one_rate(
         Counts(wins, wins + losses),
         "exact",
-        Options(0.5, alternative, level, prior or UNIFORM),
+        asked._replace(prior=prior or UNIFORM),
         method="Sign test",
         estimand="the share of pairs that the treatment wins",
         statistic=wins,
@@ -132,9 +130,8 @@ def wilcoxon(
     >>> result.statistic, result.pvalue, round(result.posterior.prob_greater, 3)
     (30.0, 0.09375, 0.956)
     """
-    level = _checks.options(alternative, confidence_level, nan_policy)
+    options = Options.of(0.5, alternative, confidence_level, nan_policy, prior, wins=True)
     _checks.method(method)
-    check_prior(prior, wins=True)
     margin = _checks.number("margin", margin)
     columns, notes = _columns.complete_pairs(treatment, control, nan_policy)
     gaps, noise = _differences(columns, margin)
@@ -152,22 +149,17 @@ def wilcoxon(
         z = (w - all_ranks / 2) / null_sd
         name, pvalue = "normal approximation", _tails.pvalue(z, None, alternative)
 
-    effect, error, null_error = w / all_ranks, 0.0, null_sd / all_ranks
-    lazy: dict[str, Any] = {"_posterior": signs.posterior}
+    effect, error, null_error, ci = w / all_ranks, 0.0, null_sd / all_ranks, None
     if 0 < w < all_ranks:
         error = signs.standard_error()
-        lazy["_ci"] = partial(_tails.logit_interval, effect, error, n - 1, level, alternative)
+        ci = partial(_tails.logit_interval, effect, error, n - 1, options.level, alternative)
     else:
         notes += ("All the differences have one sign, which leaves no variance for an interval.",)
-    if prior is not None:
-        lazy["_posterior"] = partial(update_prior, prior, effect, win_error(error, null_error), 0.5)
+    updated = partial(update_prior, options.prior, effect, win_error(error, null_error), 0.5)
     beyond = f" beyond a margin of {margin:g}" if margin else ""
-    return Result(
+    return options.result(
         method=f"Wilcoxon signed-rank test ({name})",
         estimand=f"the treatment's share of the ranks{beyond}",
-        null=0.5,
-        alternative=alternative,
-        confidence_level=level,
         statistic=w,
         pvalue=pvalue,
         effect=effect,
@@ -177,7 +169,8 @@ def wilcoxon(
         _symbol="W",
         score=z,
         _null_error=null_error,
-        **lazy,
+        _ci=ci,
+        _posterior=signs.posterior if prior is None else updated,
     )
 
 
@@ -215,16 +208,13 @@ class _Signs:
         n, losses = self.sizes.sum(), self.sizes - self.gains
         up, down = self._leads()
         mean = (up @ self.gains + down @ losses) / n
-        return math.sqrt(
-            ((up - mean) ** 2 @ self.gains + (down - mean) ** 2 @ losses) / (n - 1) / n**3
-        )
+        squares = (up - mean) ** 2 @ self.gains + (down - mean) ** 2 @ losses
+        return math.sqrt(squares / (n - 1) / n**3)
 
     def posterior(self) -> Posterior:
         """A Beta with the moments of θ = Σ wᵢ wⱼ [dᵢ + dⱼ > 0], under Dirichlet weights w."""
-        padded = _Signs(
-            np.append(self.sizes, 2 * _PRIOR_WEIGHT), np.append(self.gains, _PRIOR_WEIGHT)
-        )
-        gains, losses = padded.gains, padded.sizes - padded.gains
+        gains, losses = (np.append(x, _PRIOR_WEIGHT) for x in (self.gains, self.sizes - self.gains))
+        padded = _Signs(gains + losses, gains)
         weight, lead = np.concatenate((gains, losses)), np.concatenate(padded._leads())
         sign, total = np.repeat([1, -1], gains.size), weight.sum()
 

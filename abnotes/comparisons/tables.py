@@ -93,7 +93,7 @@ class TableResult(_text.Printable):
             ("question", "Do the rows differ in how they split over the columns?"),
             ("table", f"{shape}, {int(self.observed.sum()):,} in all"),
             ("strength", f"Cramér's V = {_text.number(self.cramers_v, 3)}"),
-            ("p-value", _text.pvalue_and_statistic(self.pvalue, "χ²", self.statistic, self.df)),
+            ("p-value", _text.significance(self.pvalue, "χ²", self.statistic, self.df)),
             ("residuals", "; ".join(named) or "no cell stands out"),
             *_text.notes(self.notes),
         ]
@@ -148,9 +148,7 @@ def chi2_test(table: ArrayLike | Mapping[Any, Counts], *, method: Method = "auto
     elif method == "exact" or (method == "auto" and expected.min() < SMALLEST_EXPECTED):
         pvalue, draws = _monte_carlo(statistic, row_totals, column_totals)
         name = "Pearson's χ² test (Monte Carlo)"
-        reason = (
-            f", because an expected count is under {SMALLEST_EXPECTED}" if method == "auto" else ""
-        )
+        reason = f", because an expected count is under {SMALLEST_EXPECTED}" * (method == "auto")
         notes = [
             f"The p-value comes from {draws:,} random tables with these margins{reason}. "
             f"It cannot fall below {1 / (draws + 1):.2g}."
@@ -276,7 +274,7 @@ class SampleRatioResult(_text.Printable):
         verdict = "Mismatch: find the cause before you trust any metric." if self.mismatch else None
         return self.method, [
             ("question", "Do the arms' sizes fit the planned split?"),
-            ("p-value", _text.pvalue_and_statistic(self.pvalue, "χ²", self.statistic, self.df)),
+            ("p-value", _text.significance(self.pvalue, "χ²", self.statistic, self.df)),
             ("verdict", verdict or f"No mismatch at the {MISMATCH} level."),
         ]
 

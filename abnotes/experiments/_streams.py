@@ -102,10 +102,8 @@ class Rates(Stream):
     takes_beta = True
 
     def _draw(self, size: int, rng: np.random.Generator) -> _Arms:
-        rates = self.baseline + self.difference, self.baseline
-        return _Arms(
-            *(Counts(rng.binomial(size, rate, self.difference.size), size) for rate in rates)
-        )
+        rates, count = (self.baseline + self.difference, self.baseline), self.difference.size
+        return _Arms(*(Counts(rng.binomial(size, rate, count), size) for rate in rates))
 
     def curve(self) -> StudentT:
         first, second = self.data.treatment, self.data.control
@@ -119,9 +117,8 @@ class Rates(Stream):
     def posterior(self, prior: Beta | EffectPrior | None) -> Distribution:
         if not isinstance(prior, Beta):
             return super().posterior(prior)
-        first, second = (
-            prior.update(arm.successes, arm.failures) for arm in vars(self.data).values()
-        )
+        arms = self.data.treatment, self.data.control
+        first, second = (prior.update(arm.successes, arm.failures) for arm in arms)
         return StudentT(math.inf, first.mean - second.mean, np.hypot(first.spread, second.spread))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from datetime import timedelta
 from functools import partial
-from itertools import accumulate
+from itertools import accumulate, product
 from typing import Any, Literal
 
 import numpy as np
@@ -17,7 +17,7 @@ from abnotes.experiments.design import Design
 from abnotes.experiments.metrics import Compared, Metric, Missing, check_missing
 from abnotes.experiments.parts import Parts, Segments
 from abnotes.experiments.report import Report, Row
-from abnotes.values.results import Result
+from abnotes.values.results import Options, Result
 
 __all__ = ["analyze"]
 
@@ -116,15 +116,13 @@ def analyze(
     check_missing(nan_policy)
     if correction is not None:
         _checks.choice("correction", correction, ("holm",))
-    columns = {"group": group, "unit": unit, "time": time, "by": by}
-    design = Design.of(
-        control=control, split=split, window=window, crossovers=crossovers, **columns
-    )
+    columns = {"unit": unit, "time": time, "by": by}
+    design = Design.of(split, window, crossovers, control=control, group=group, **columns)
 
     if isinstance(data, Mapping):
-        for option in ("unit", "time", "by"):
-            if columns[option] is not None:
-                raise ValueError(f"{option}={columns[option]!r} needs rows, but data holds totals.")
+        for option, column in columns.items():
+            if column is not None:
+                raise ValueError(f"{option}={column!r} needs rows, but data holds totals.")
         chosen, reduced = reduce_totals(data, metrics and _checked(metrics, nan_policy), control)
     else:
         from abnotes.experiments._data.reduce import reduce_rows  # loads DuckDB and Narwhals
@@ -136,17 +134,16 @@ def analyze(
     build = partial(_report, chosen, design, reduced.arms, level, correction)
     report, days = build(reduced.whole), reduced.days
     segments = {
-        name: Segments(name, levels, build, chosen, design.mismatched(levels, reduced.arms))
+        name: Segments(name, levels, build, design.mismatched(levels, reduced.arms))
         for name, levels in reduced.by.items()
     }
+    so_far = dict(zip(days, accumulate(days.values()), strict=True))
     warnings = audit.warnings(chosen, reduced.whole, report, unit)
     return replace(
         report,
         by=segments,
         daily=Parts("entered on", days, build),
-        cumulative=Parts(
-            "entered by", dict(zip(days, accumulate(days.values()), strict=True)), build
-        ),
+        cumulative=Parts("entered by", so_far, build),
         split_changed=design.split_changed(days, reduced.arms) if days else None,
         crossovers=reduced.crossovers,
         unfinished=reduced.unfinished,
@@ -166,23 +163,19 @@ def _report(
 ) -> Report:
     """Every arm against the control on every metric, with the primary p-values adjusted."""
     control, *others = arms
-    rows = [
-        _row(name, metrics[name], cells, (arm, control), level)
-        for name in metrics
-        for arm in others
-    ]
+    pairs = product(metrics, others)
+    rows = [_row(name, metrics[name], cells, (arm, control), level) for name, arm in pairs]
     if correction:
         tested = [i for i in range(len(others)) if rows[i].pvalue is not None]
         for i, adjusted in zip(tested, _holm([rows[i].pvalue for i in tested]), strict=True):
             rows[i] = replace(rows[i], adjusted_pvalue=adjusted)
+    phases = {phase for _, phase in cells.sizes}
     return Report(
         rows=tuple(rows),
         control=control,
         sizes={arm: cells.size(arm) for arm in arms},
         sample_ratio=design.sample_ratio(cells, arms),
-        phases=tuple(
-            design.starts[i] for i in sorted({i for _, i in cells.sizes}) if design.starts
-        ),
+        phases=tuple(start for i, start in enumerate(design.starts) if i in phases),
         confidence_level=level,
         correction=correction,
     )
@@ -190,12 +183,13 @@ def _report(
 
 def _row(name: str, metric: Metric, cells: Cells, arms: tuple[Any, Any], level: float) -> Row:
     try:
-        result, values, removed = metric.compare(cells, name, arms, level)
+        result, values, as_means, removed = metric.compare(cells, name, arms, level)
     except NotEnoughDataError as reason:
-        result, values, removed = Compared(_untested(level, str(reason)), [])
-    result = replace(result, sizes=cells.compared(name, *arms))
+        result, values, as_means, removed = Compared(_untested(level, str(reason)), [])
+    tested = {field.name: getattr(result, field.name) for field in fields(result)}
+    tested["sizes"] = cells.compared(name, *arms)
     return Row(
-        **{field.name: getattr(result, field.name) for field in fields(result)},
+        **tested,
         metric=name,
         arm=arms[0],
         values=values,
@@ -205,6 +199,7 @@ def _row(name: str, metric: Metric, cells: Cells, arms: tuple[Any, Any], level: 
         margin=metric.margin,
         variance_removed=removed,
         adjusted_pvalue=result.pvalue,
+        _as_means=as_means,
     )
 
 
@@ -216,11 +211,8 @@ def _holm(pvalues: Sequence[float]) -> list[float]:
 
 
 def _checked(metrics: Any, nan_policy: Missing) -> dict[str, Metric]:
-    if not (
-        isinstance(metrics, Mapping)
-        and metrics
-        and all(isinstance(m, Metric) for m in metrics.values())
-    ):
+    given = metrics.values() if isinstance(metrics, Mapping) else ()
+    if not (given and all(isinstance(metric, Metric) for metric in given)):
         raise TypeError(
             f"metrics={_checks.show(metrics)} must map names to Rate, Mean, Ratio or Quantile, "
             "like {'revenue': ab.Mean('revenue')}."
@@ -235,12 +227,9 @@ def _checked(metrics: Any, nan_policy: Missing) -> dict[str, Metric]:
 
 
 def _untested(level: float, reason: str) -> Result:
-    return Result(
+    return Options(level=level).result(
         method="not enough data",
         estimand="the difference",
-        null=0.0,
-        alternative="two-sided",
-        confidence_level=level,
         statistic=None,
         pvalue=None,
         effect=None,

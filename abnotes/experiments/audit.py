@@ -1,7 +1,7 @@
 """Checks on an experiment's data. Each raises, or returns the sentences that the report shows."""
 
 from collections.abc import Mapping
-from functools import reduce
+from functools import partial, reduce
 from operator import add
 from typing import TYPE_CHECKING, Any
 
@@ -10,14 +10,15 @@ import numpy as np
 from abnotes import _text
 from abnotes._text import Notes, plural
 from abnotes.comparisons.anova import anova
-from abnotes.comparisons.default import NO_SKEWNESS, skewness_is_needed
+from abnotes.comparisons.default import NO_SKEWNESS, WEAKER
 from abnotes.comparisons.tables import MISMATCH, chi2_test
 from abnotes.experiments.cells import Cells
 from abnotes.experiments.metrics import Metric
 from abnotes.experiments.moments import Moments
-from abnotes.values.samples import Counts, Summary
+from abnotes.values.samples import Counts
 
 if TYPE_CHECKING:
+    from abnotes.experiments._data.query import Query
     from abnotes.experiments.report import Report, Row
 
 _OUTLIER_SDS = 5
@@ -29,7 +30,7 @@ def by_arm(counts: Mapping[Any, int]) -> str:
     return ", ".join(f"{count:,} in {arm}" for arm, count in counts.items())
 
 
-def depends_on_arm(
+def _depends_on_arm(
     some: Mapping[Any, float], sizes: Mapping[Any, int], squares: float | None = None
 ) -> bool:
     """Whether some units are a larger share of one arm than chance would make them.
@@ -46,11 +47,32 @@ def depends_on_arm(
     return chi2_test(table.round()).pvalue < MISMATCH
 
 
-def missing_outcomes(name: str, metric: Metric, gaps: Mapping[Any, int], row: str) -> list[str]:
-    """Apply a metric's policy to the rows (``gaps``) in which its outcome is missing."""
+def values(query: "Query", name: str) -> list[str]:
+    """Raise on values that cannot be analysed, and describe those that were filled or omitted."""
+    metric, tallies = query.metrics[name], query.tallies[name].values()
+    if invalid := [tally.invalid for tally in tallies if tally.invalid is not None]:
+        raise ValueError(f"Column {metric.column!r} holds {max(invalid):g}, but {metric.rule}.")
+    sums = np.array([tally.sums for tally in tallies])
+    for column, powers in zip(metric.columns, (sums[:, :, 0], sums[:, 0]), strict=False):
+        if not np.isfinite(powers).all():
+            raise ValueError(
+                f"Column {column!r} holds an infinite value, or one too large to cube; look "
+                "for a division by zero. (A NaN looks like this too, in a DuckDB relation "
+                "read from Parquet without can_have_nan=true.)"
+            )
+    return _missing_outcomes(query, name) + (_covariates(query, name) if metric.covariate else [])
+
+
+def _counted(counts: Mapping[Any, int], noun: str) -> str:
+    return f"{plural(sum(counts.values()), noun)} ({by_arm(counts)})"
+
+
+def _missing_outcomes(query: "Query", name: str) -> list[str]:
+    """Apply a metric's policy to the rows in which its outcome is missing."""
+    metric, gaps = query.metrics[name], query.each(name, "gaps")
     if not any(gaps.values()):
         return []
-    missing = f"{plural(sum(gaps.values()), row)} ({by_arm(gaps)})"
+    missing = _counted(gaps, "row" if query.design.unit or metric.trials else "unit")
     if metric.nan_policy == "zero":
         return [f"{name} was missing for {missing}, and counted as zero."]
     if metric.nan_policy == "raise":
@@ -62,22 +84,49 @@ def missing_outcomes(name: str, metric: Metric, gaps: Mapping[Any, int], row: st
     return [f"{name} was missing for {missing}, which were omitted."]
 
 
-def missing_covariates(
-    covariate: str, known: Mapping[Any, int], sizes: Mapping[Any, int], *, uneven: bool
-) -> list[str]:
-    """Say how many covariates were imputed, or raise if the arm decides which are missing."""
-    gaps = {arm: size - known[arm] for arm, size in sizes.items()}
+def _covariates(query: "Query", name: str) -> list[str]:
+    """Say how many covariates were imputed, or raise if they cannot come from before."""
+    covariate, each = query.metrics[name].covariate, partial(query.each, name)
+    if varying := sum(each("varying").values()):
+        raise ValueError(
+            f"The covariate {covariate!r} differs between the rows of {varying:,} of the units. "
+            f"It comes from before the experiment, so each {query.design.unit} has one value."
+        )
+    known = each("partners")
+    gaps = {arm: size - known[arm] for arm, size in each("present").items()}
     if not any(gaps.values()):
         return []
-    missing = f"{plural(sum(gaps.values()), 'unit')} ({by_arm(gaps)})"
+    missing = _counted(gaps, "unit")
     if not any(known.values()):
         raise ValueError(f"The covariate {covariate!r} is missing for all {missing}; leave it out.")
-    if uneven:
+    if any(_depends_on_arm(each("partners", p), each("present", p)) for p in query.count("units")):
         raise ValueError(
             f"The covariate {covariate!r} is missing for {missing}, and how often depends on the "
             "arm. It cannot have been recorded before the experiment; leave it out."
         )
     return [f"The covariate {covariate} was missing for {missing}; the mean of all arms stood in."]
+
+
+def is_biased(query: "Query", name: str) -> bool:
+    """Whether the arm has a say in which outcomes were omitted.
+
+    Each phase is taken alone, or gaps that come with time would seem to come with the arm.
+    """
+    for phase in query.count("units"):
+        each = partial(query.each, name, phase=phase)
+        if _depends_on_arm(each("gap_share"), each("units"), sum(each("gap_squares").values())):
+            return True
+    return False
+
+
+def caps(query: "Query") -> Notes:
+    """How many units each cap lowered."""
+    return tuple(
+        f"{name} was capped at {_text.number(cap)}, which lowered "
+        f"{_counted(query.each(name, 'capped'), 'unit')}."
+        for name, metric in query.metrics.items()
+        if (cap := query.caps.get(name, metric.cap)) is not None
+    )
 
 
 def other_sizes(metrics: list[str], cells: Cells) -> Notes:
@@ -98,9 +147,8 @@ def warnings(
     if next(iter(metrics.values())).trials:
         notes.append("Rows are totals, so each unit must be counted in one row, on one day only.")
         notes += other_sizes(list(metrics), cells)
-    shared = {
-        p for arm, p in cells.sizes if arm != report.control and cells.sizes[report.control, p]
-    }
+    treated = {phase for arm, phase in cells.sizes if arm != report.control}
+    shared = {phase for phase in treated if cells.sizes[report.control, phase]}
     if alone := sum(size for (_, phase), size in cells.sizes.items() if phase not in shared):
         notes.append(f"Left out {plural(alone, 'unit')} of phases with nothing to compare.")
     for name, metric in metrics.items():
@@ -126,17 +174,11 @@ def _on_the_t_test(
         )
     if len(sparse) == len(rows):
         return notes
-    if any(
-        isinstance(row.treatment, Summary)
-        and isinstance(row.control, Summary)
-        and skewness_is_needed(row.treatment, row.control)
-        for row in rows
-    ):
+    if any(row.method == WEAKER for row in rows):
         notes.append(f"{name} came as totals, and its arms are unequal. {NO_SKEWNESS}")
     if not metric.rule:  # a metric that bounds its values has no outliers
-        notes += _outliers(
-            name, {arm: reduce(add, own.values()) for arm, own in phases.items() if own}
-        )
+        whole = {arm: reduce(add, own.values()) for arm, own in phases.items() if own}
+        notes += _outliers(name, whole)
     if metric.covariate:
         notes.append(f"{name} is adjusted for {metric.covariate} (CUPED).")
         for phase in set().union(*phases.values()):
@@ -170,18 +212,16 @@ def _tiny_arms(sizes: Mapping[Any, int]) -> list[str]:
 
 def _outliers(name: str, arms: Mapping[Any, Moments]) -> list[str]:
     """Warn if one unit, far from the rest, holds a large share of some arm's variance."""
-    cases = []
+    cases = {}
     for arm, m in arms.items():
         if m.low < m.high and m.outcome().sd:
             value = max(m.low, m.high, key=lambda value: abs(value - m.y))
             share = (value - m.y) ** 2 / m.sums[2, 0]
             if share > _OUTLIER_SHARE and share * (m.n - 1) > _OUTLIER_SDS**2:
-                cases.append(
-                    (share, f"{_text.number(value)} is {share:.0%} of the variance in {arm}")
-                )
+                cases[share] = f"{_text.number(value)} is {share:.0%} of the variance in {arm}"
     if not cases:
         return []
     return [
-        f"Warning: a few outliers carry {name}; one unit with {max(cases)[1]}. Its interval may "
-        "be too narrow. Check such values, and consider a cap= fixed before the experiment."
+        f"Warning: a few outliers carry {name}; one unit with {cases[max(cases)]}. Its interval "
+        "may be too narrow. Check such values, and consider a cap= fixed before the experiment."
     ]

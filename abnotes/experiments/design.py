@@ -34,7 +34,7 @@ class Design:
     omit_crossovers: bool
 
     @classmethod
-    def of(cls, *, by: Any, window: Any, split: Any, crossovers: str, **plain: Any) -> "Design":
+    def of(cls, split: Any, window: Any, crossovers: str, by: Any, **plain: Any) -> "Design":
         """Check the options as the caller gave them."""
         by = list(dict.fromkeys(by)) if isinstance(by, list | tuple) else [by] * (by is not None)
         columns = [(name, plain[name]) for name in ("unit", "time") if plain[name] is not None]
@@ -80,17 +80,13 @@ class Design:
 
     def sample_ratio(self, cells: Cells, arms: list[Any]) -> SampleRatioResult:
         """The sizes against the plan. A ramp must fit it in each phase, and in total."""
-        plans = [
-            self._against_plan({arm: cells.sizes[arm, phase] for arm in arms}, split)
-            for phase, split in enumerate(self.splits)
-        ]
-        checks = [
-            sample_ratio(sizes, split)
-            for sizes, split in plans
-            if len(sizes) > 1 and any(sizes.values())
-        ]
+        checks = []
+        for phase, split in enumerate(self.splits):
+            sizes, plan = self._against_plan({arm: cells.sizes[arm, phase] for arm in arms}, split)
+            if len(sizes) > 1 and any(sizes.values()):
+                checks.append(sample_ratio(sizes, plan))
         if not checks:  # all these units entered when only one arm was open
-            sizes: Any = {arm: cells.size(arm) for arm in arms}
+            sizes = {arm: cells.size(arm) for arm in arms}
             return replace(sample_ratio([1, 1]), observed=sizes, expected=sizes)
         if len(checks) == 1:
             return checks[0]

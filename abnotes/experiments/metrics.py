@@ -7,7 +7,9 @@ from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from abnotes import _checks
+from abnotes._numeric import Array
 from abnotes.comparisons.default import FEW, compare, sparse_rates, with_spread
+from abnotes.comparisons.interaction import Segment
 from abnotes.comparisons.quantiles import quantile_test
 from abnotes.experiments.cells import Cells, NotEnoughDataError
 from abnotes.experiments.moments import Moments
@@ -37,6 +39,7 @@ class Compared(NamedTuple):
 
     result: Result
     values: list[float]  # of the metric, in the arm and in the control
+    as_means: Segment | None = None  # to hold this lift against those of other segments
     variance_removed: float | None = None
 
 
@@ -75,7 +78,7 @@ class Metric:
         check_missing(self.nan_policy or "raise")
         check_prior(self.prior, rates=self.is_counted)
         if self.margin is not None:
-            object.__setattr__(self, "margin", _checks.probability("margin", self.margin))
+            _checks.fields(self, margin=_checks.probability)
 
     @property
     def outcomes(self) -> list[str]:
@@ -112,6 +115,7 @@ class Metric:
     def compare(self, cells: Cells, name: str, arms: tuple[Any, Any], level: float) -> Compared:
         """An arm against the control, by the test of ``t_test`` or ``proportion_test``."""
         first, second, shared_error, removed = self.samples(*cells.pair(name, *arms))
+        means = as_summary(first), as_summary(second)
         if isinstance(first, Summary) and isinstance(second, Summary):
             first, second = with_spread(first, second)
             if not (first.sd or second.sd):
@@ -123,14 +127,7 @@ class Metric:
         if removed is not None:
             notes += (f"CUPED on {self.covariate} removed {removed:z.0%} of the variance.",)
         result = replace(result, estimand=self.estimand or result.estimand, notes=notes)
-        return Compared(result, [as_summary(arm).mean for arm in (first, second)], removed)
-
-    def summaries(
-        self, cells: Cells, name: str, arms: tuple[Any, Any]
-    ) -> tuple[Summary, Summary, float]:
-        """The same two arms as means, and their shared error, to hold one lift against others."""
-        first, second, shared_error, _ = self.samples(*cells.pair(name, *arms))
-        return as_summary(first), as_summary(second), shared_error
+        return Compared(result, [arm.mean for arm in means], (*means, shared_error), removed)
 
     def samples(self, first: Moments, second: Moments) -> Samples:
         """The two arms' means, less the part that a covariate predicts by one shared slope."""
@@ -269,9 +266,10 @@ class Mean(Metric):
         _checks.choice("per_unit", self.per_unit, ("sum", "mean"))
         if self.cap is not None and self.cap_quantile is not None:
             raise ValueError("Pass cap= or cap_quantile=, but not both.")
-        for name, check in (("cap", _checks.number), ("cap_quantile", _checks.probability)):
-            if getattr(self, name) is not None:
-                object.__setattr__(self, name, check(name, getattr(self, name)))
+        if self.cap is not None:
+            _checks.fields(self, cap=_checks.number)
+        if self.cap_quantile is not None:
+            _checks.fields(self, cap_quantile=_checks.probability)
 
     def roll_up(self, values: Column) -> Column:
         return values.sum() if self.per_unit == "sum" else values.mean()
@@ -348,32 +346,27 @@ class Quantile(Metric):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        object.__setattr__(self, "q", _checks.probability("q", self.q))
+        _checks.fields(self, q=_checks.probability)
 
     def compare(self, cells: Cells, name: str, arms: tuple[Any, Any], level: float) -> Compared:
-        samples = self._samples(cells, name, arms)
-        result = quantile_test(*samples, q=self.q, confidence_level=level, prior=self.prior)  # type: ignore[arg-type]
-        if result.standard_error is None:
-            raise NotEnoughDataError("an arm has too few independent values to bound its quantile")
-        return Compared(result, [float(np.quantile(values, self.q)) for values in samples])
-
-    def summaries(
-        self, cells: Cells, name: str, arms: tuple[Any, Any]
-    ) -> tuple[Summary, Summary, float]:
-        """Each quantile as a mean, whose standard error reaches the further of its 95% limits."""
-        summaries = []
-        for values in self._samples(cells, name, arms):
-            reach = 2 * math.sqrt(self.q * (1 - self.q) / values.size)
-            if reach >= min(self.q, 1 - self.q):
-                raise NotEnoughDataError("an arm has too few independent values")
-            low, middle, high = np.quantile(values, self.q + np.array([-reach, 0, reach]))
-            error = max(high - middle, middle - low) / 2
-            summaries.append(Summary(values.size, middle, error * math.sqrt(values.size), 0))
-        return summaries[0], summaries[1], 0
-
-    def _samples(self, cells: Cells, name: str, arms: tuple[Any, Any]) -> list[Any]:
         found = [cells.ranked.get((name, arm)) for arm in arms]
         samples = [each.sample(self.q) for each in found if each and each.independent > 1]
         if len(samples) < 2:
             raise NotEnoughDataError("an arm has too few values, or these units are cut by day")
-        return samples
+        result = quantile_test(*samples, q=self.q, confidence_level=level, prior=self.prior)  # type: ignore[arg-type]
+        if result.standard_error is None:
+            raise NotEnoughDataError("an arm has too few independent values to bound its quantile")
+        first, second = map(self._as_mean, samples)
+        return Compared(result, [first.mean, second.mean], (first, second, 0))
+
+    def _as_mean(self, ordered: Array) -> Summary:
+        """The quantile as a mean, whose standard error reaches the further of its 95% limits."""
+        n, q = ordered.size, self.q
+        step = math.sqrt(q * (1 - q) / n)  # the standard error of the share below the quantile
+        low, middle, high = np.quantile(ordered, np.clip([q - 2 * step, q, q + 2 * step], 0, 1))
+        error = max(high - middle, middle - low) / 2
+        if not error and (others := np.flatnonzero(ordered != middle)).size:
+            # Deep in a block of ties, it is as sure as the next value is unlikely.
+            nearest = others[abs(others - q * n).argmin()]
+            error = abs(ordered[nearest] - middle) * step / abs(nearest / (n - 1) - q)
+        return Summary(n, middle, error * math.sqrt(n), 0)

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -33,10 +35,10 @@ class Moments:
     is_mix: bool = False
 
     @classmethod
-    def about(cls, y: float, x: float, sums: Array, **others: float) -> "Moments":
+    def about(cls, y: float, x: float, sums: Array, *others: Any) -> "Moments":
         """The moments, from sums of the powers of distances from any point (y, x)."""
-        dy, dx = np.array([sums[1, 0], sums[0, 1]]) / max(sums[0, 0], 1)
-        return cls(float(y + dy), float(x + dx), _moved(sums, -dy, -dx), **others)  # type: ignore[arg-type]
+        dy, dx = sums[1, 0] / max(sums[0, 0], 1), sums[0, 1] / max(sums[0, 0], 1)
+        return cls(float(y + dy), float(x + dx), _moved(sums, -dy, -dx), *others)
 
     @classmethod
     def of(cls, summary: Summary) -> "Moments":
@@ -62,21 +64,16 @@ class Moments:
         nonzero = round(n * sum(part.nonzero for part in parts) / sizes.sum())
         return cls(y, x, sums, nonzero=nonzero, is_mix=True)
 
-    @property
+    @cached_property
     def n(self) -> int:
         return round(float(self.sums[0, 0]))
 
     def __add__(self, other: "Moments") -> "Moments":
         larger, smaller = (self, other) if self.n >= other.n else (other, self)
-        return Moments.about(
-            larger.y,
-            larger.x,
-            larger.sums + _moved(smaller.sums, smaller.y - larger.y, smaller.x - larger.x),
-            low=min(self.low, other.low),
-            high=max(self.high, other.high),
-            nonzero=self.nonzero + other.nonzero,
-            has_cubes=self.has_cubes and other.has_cubes,
-        )
+        sums = larger.sums + _moved(smaller.sums, smaller.y - larger.y, smaller.x - larger.x)
+        low, high = min(self.low, other.low), max(self.high, other.high)
+        nonzero, has_cubes = self.nonzero + other.nonzero, self.has_cubes and other.has_cubes
+        return Moments.about(larger.y, larger.x, sums, low, high, nonzero, has_cubes)
 
     def outcome(self) -> Summary:
         """The summary of y."""
@@ -88,14 +85,13 @@ class Moments:
 
     def combination(self, a: float, b: float, mean: float) -> Summary:
         """The summary of a·y + b·x, moved to the given mean."""
-        squares, cubes = (
-            sum(math.comb(k, j) * a ** (k - j) * b**j * self.sums[k - j, j] for j in range(k + 1))
-            for k in (2, 3)
-        )
+        s = self.sums.tolist()
+        squares = a * a * s[2][0] + 2 * a * b * s[1][1] + b * b * s[0][2]
+        cubes = a**3 * s[3][0] + 3 * a * b * (a * s[2][1] + b * s[1][2]) + b**3 * s[0][3]
         noise = self.n * (_ROUNDING * math.hypot(a * self.y, b * self.x)) ** 2
         skewness = 0.0
         # The second term is what rounding leaves when y is a straight line in x.
-        if squares <= noise + 1e-12 * a**2 * self.sums[2, 0]:
+        if squares <= noise + 1e-12 * a**2 * s[2][0]:
             squares = 0.0
         else:  # rounding can also take the skewness past √n, which no sample's reaches
             skewness = self.n**0.5 * max(min(cubes / squares / squares**0.5, 1), -1)

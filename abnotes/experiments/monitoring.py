@@ -13,17 +13,11 @@ from scipy import special
 from abnotes import _checks, _columns, _tails, _text
 from abnotes._numeric import Array, take
 from abnotes._text import Notes
-from abnotes.comparisons.default import (
-    NO_SKEWNESS,
-    compare,
-    skewness_is_needed,
-    sparse_rates,
-    with_spread,
-)
+from abnotes.comparisons import default
 from abnotes.comparisons.tables import MISMATCH
 from abnotes.experiments._bounds import FEWEST, Boundary, boundary
 from abnotes.experiments.report import Report
-from abnotes.values.samples import Counts, Summary, as_summary
+from abnotes.values.samples import Counts, Summary, as_summary, known, stacked
 
 __all__ = ["MonitorResult", "monitor"]
 
@@ -220,9 +214,7 @@ def monitor(
     crossed = np.abs(result.statistic) > result.bound
     mismatch_at = _first(_mismatched(first.n, second.n, plan, crossed))
     impossible_at = _first(_impossible(first) | _impossible(second))
-    if mismatch_at is not None or impossible_at is not None:
-        result = replace(result, stopped_at=None, winner=None)
-    return replace(result, mismatch_at=mismatch_at, impossible_at=impossible_at)
+    return _vetoed(result, mismatch_at=mismatch_at, impossible_at=impossible_at)
 
 
 def _from_report(
@@ -232,9 +224,8 @@ def _from_report(
     treatments = list(report.sizes)[1:]
     if arm is None and len(treatments) > 1:
         raise ValueError(f"The report has the treatments {treatments}; choose one with arm=.")
-    row = report[
-        report.rows[0].metric if metric is None else metric, treatments[0] if arm is None else arm
-    ]
+    metric = report.rows[0].metric if metric is None else metric
+    row = report[metric, treatments[0] if arm is None else arm]
     if row.q is not None:
         raise ValueError(f"{row.metric} is a Quantile, which cannot be monitored; pass metric=.")
     if not report.cumulative:
@@ -248,25 +239,26 @@ def _from_report(
     looks = {day: look for day, look in days.items() if look.pvalue is not None}
     if not looks:
         raise ValueError(f"{row.metric} has {row.notes[0]}")
-    samples: list[Any] = [
-        each for look in looks.values() for each in (look.treatment, look.control)
-    ]
+    samples: list[Any] = [x for look in looks.values() for x in (look.treatment, look.control)]
     if len(set(map(type, samples))) > 1:
         samples = list(map(as_summary, samples))
-    arms = _batch(samples[::2]), _batch(samples[1::2])
+    arms = stacked(samples[::2]), stacked(samples[1::2])
     sizes = tuple(np.array([look.sizes for look in looks.values()]).T)
     level = _checks.decision_level(report.confidence_level if level is None else level)
     if report.correction and len(treatments) > 1:
         level = 1 - (1 - level) / len(treatments)
+    distrust = report.decision if report.verdict == "untrusted" else None
+    if row.metric in report.biased and not distrust:
+        distrust = f"Do not trust this. Values of {metric} were omitted more often in some arms."
     result = _watch(arms, sizes, plan, method, level, row.higher_is_better)
-    if report.verdict == "untrusted":
-        result = replace(result, stopped_at=None, winner=None, distrust=report.decision)
-    elif row.metric in report.biased:
-        distrust = (
-            f"Do not trust this. Values of {row.metric} were omitted more often in some arms."
-        )
-        result = replace(result, stopped_at=None, winner=None, distrust=distrust)
-    return replace(result, days=tuple(looks))
+    return replace(_vetoed(result, distrust=distrust), days=tuple(looks))
+
+
+def _vetoed(result: MonitorResult, **faults: Any) -> MonitorResult:
+    """The result with what its checks found, and with no winner if they found anything."""
+    if all(fault is None for fault in faults.values()):
+        return result
+    return replace(result, stopped_at=None, winner=None, **faults)
 
 
 def _watch(
@@ -279,8 +271,8 @@ def _watch(
     z, ci = _test_each(arms[0], arms[1], bound)
     effect, stopped_at = first.mean - second.mean, _first(np.abs(z) > bound)
     notes = _notes(method, np.minimum(first.n, second.n), progress, bound)
-    if skewness_is_needed(first, second) and not np.all(sparse_rates(first, second)[0]):
-        notes += (f"The arms are unequal. {NO_SKEWNESS}",)
+    if default.lacks_skewness(first, second) and not np.all(default.sparse_rates(first, second)[0]):
+        notes += (f"The arms are unequal. {default.NO_SKEWNESS}",)
     leads = stopped_at is not None and (effect[stopped_at] > 0) == higher
     return MonitorResult(
         method=method,
@@ -306,14 +298,15 @@ def _test_each(first: Any, second: Any, bound: Array) -> tuple[Array, tuple[Arra
     rates, means = (first, second), None
     counted, tested = np.full(bound.size, True), np.full(bound.size, False)
     if isinstance(first, Summary):
-        (sparse, rates), means = sparse_rates(first, second), with_spread(first, second)  # type: ignore[assignment]
+        sparse, rates = default.sparse_rates(first, second)  # type: ignore[assignment]
+        means = default.with_spread(first, second)
         counted &= sparse
         tested = ~counted & (np.minimum(first.n, second.n) > 1) & (means[0].sd + means[1].sd > 0)
     z, ends = np.zeros(bound.size), np.outer([-1, 1], np.where(counted, 1, math.inf))
     for arms, looks in ((rates, counted), (means, tested)):
         if arms and looks.any():
             level = special.erf(np.minimum(bound[looks], 8) / math.sqrt(2))  # 1, beyond 8
-            result = compare(take(arms[0], looks), take(arms[1], looks), level)
+            result = default.compare(take(arms[0], looks), take(arms[1], looks), level)
             z[looks] = _tails.normal_score(result.pvalue, result.effect)
             ends[:, looks] = np.where(np.isinf(bound[looks]), ends[:, looks], result.ci or ())
     return z, _tails.agreeing((ends[0], ends[1]), z, np.abs(z) > bound)
@@ -327,10 +320,8 @@ def _mismatched(n1: Array, n2: Array, plan: tuple[int, int], crossed: Array) -> 
     split. The last fifth is spread over all the looks that there may ever be.
     """
     share, progress = plan[0] / sum(plan), (n1 + n2) / sum(plan)
-    firsts = sum(
-        np.diff(np.logical_or.accumulate(x, axis=-1), prepend=False)
-        for x in (crossed, progress >= 1)
-    )
+    reached = (np.logical_or.accumulate(x, axis=-1) for x in (crossed, progress >= 1))
+    firsts = sum(np.diff(x, prepend=False) for x in reached)
     allowed = 0.4 * firsts + 0.2 * np.diff(progress / (1 + progress), prepend=0)
     tail = np.minimum(special.betainc(n1, n2 + 1, share), special.betainc(n2, n1 + 1, 1 - share))
     return 2 * tail < MISMATCH * allowed  # type: ignore[no-any-return]
@@ -339,7 +330,7 @@ def _mismatched(n1: Array, n2: Array, plan: tuple[int, int], crossed: Array) -> 
 def _stack(looks: Any, name: str, cumulative: bool) -> Summary | Counts:
     """One arm's looks as a single batch of running totals."""
     if isinstance(looks, Summary | Counts):
-        columns = np.broadcast_arrays(*map(np.atleast_1d, _known(looks)))
+        columns = np.broadcast_arrays(*map(np.atleast_1d, known(looks)))
         if columns[0].ndim != 1:
             raise ValueError(f"{name} has shape {columns[0].shape}; pass one experiment at a time.")
         looks = map(type(looks), *columns)
@@ -348,9 +339,9 @@ def _stack(looks: Any, name: str, cumulative: bool) -> Summary | Counts:
     kind = type(looks[0])
     if kind not in (Summary, Counts) or any(type(look) is not kind for look in looks):
         raise TypeError(f"{name} must hold a Summary for each look, or Counts.")
-    if any(np.ndim(value) for look in looks for value in _known(look)):
+    if any(np.ndim(value) for look in looks for value in known(look)):
         raise ValueError(f"{name} holds batches; pass one experiment at a time.")
-    arm = _batch(looks if cumulative else list(accumulate(looks)))
+    arm: Summary | Counts = stacked(looks if cumulative else list(accumulate(looks)))
     if isinstance(arm, Counts):
         totals = {"trials": arm.trials, "successes": arm.successes, "failures": arm.failures}
     else:
@@ -363,15 +354,6 @@ def _stack(looks: Any, name: str, cumulative: bool) -> Summary | Counts:
                 "outcome is final; for daily totals, pass cumulative=False."
             )
     return arm
-
-
-def _batch(looks: list[Any]) -> Summary | Counts:
-    """A skewness that any look lacks is dropped for all."""
-    return type(looks[0])(*map(np.array, zip(*map(_known, looks), strict=False)))  # type: ignore[no-any-return]
-
-
-def _known(sample: Summary | Counts) -> list[Any]:
-    return [value for value in vars(sample).values() if value is not None]
 
 
 def _refuse_changed_repeats(first: Summary, second: Summary) -> None:
@@ -395,26 +377,20 @@ def _impossible(arm: Summary) -> Array:
 
 
 def _notes(method: Boundary, smaller: Array, progress: Array, bound: Array) -> Notes:
-    repeats = np.flatnonzero(np.diff(progress) == 0) + 1
-    notes, early = [], np.flatnonzero((smaller < FEWEST) & (progress < 1))
-    if early.size:
+    repeats = np.diff(progress, prepend=0) == 0
+    early = (smaller < FEWEST) & (progress < 1)
+    last = _first(progress >= 1) if method == "group_sequential" else None
+    late = np.arange(bound.size) > (math.inf if last is None else last)
+    unusual = {
+        f"had under {FEWEST} in an arm, and no say": early,
+        "added no data, and changed nothing": repeats,
+        "added too little data to have a say": np.isinf(bound) & ~(early | repeats | late),
+    }
+    notes = [f"{_text.plural(x.sum(), 'look')} {fate}." for fate, x in unusual.items() if x.any()]
+    if late.any():
         notes.append(
-            f"{_text.plural(early.size, 'look')} had under {FEWEST} in an arm, and no say."
+            f"The plan was complete at look {last}, which spent the last of the error rate, so "
+            f"{_text.plural(late.sum(), 'later look')} had no say. To run open-ended, choose "
+            "method='anytime' from the start."
         )
-    if repeats.size:
-        notes.append(f"{_text.plural(repeats.size, 'look')} added no data, and changed nothing.")
-    if method == "group_sequential":
-        after = max(int(np.count_nonzero(progress >= 1)) - 1, 0)
-        silent = np.flatnonzero(np.isinf(bound[: bound.size - after]))
-        skipped = np.setdiff1d(silent, [*repeats, *early])
-        if skipped.size:
-            notes.append(
-                f"{_text.plural(skipped.size, 'look')} added too little data to have a say."
-            )
-        if after:
-            notes.append(
-                f"The plan was complete at look {bound.size - after - 1}, which spent the last "
-                f"of the error rate, so {_text.plural(after, 'later look')} had no say. To run "
-                "open-ended, choose method='anytime' from the start."
-            )
     return tuple(notes)

@@ -1,7 +1,6 @@
 """Reports on parts of an experiment: its segments, and its days."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -10,8 +9,7 @@ from abnotes import _text
 from abnotes.comparisons.interaction import equal_lifts
 from abnotes.experiments import wording
 from abnotes.experiments._data import names
-from abnotes.experiments.cells import Cells, NotEnoughDataError
-from abnotes.experiments.metrics import Metric
+from abnotes.experiments.cells import Cells
 
 if TYPE_CHECKING:
     from abnotes.experiments.report import Report
@@ -72,7 +70,6 @@ class Segments(Parts):
     (0.5, 0.0002)
     """
 
-    _metrics: Mapping[str, Metric]
     mismatched: list[Any]
 
     @cached_property
@@ -81,14 +78,11 @@ class Segments(Parts):
 
         Levels with too little data are left out, and it is None if fewer than two remain.
         """
-        report, pvalues = next(iter(self.values())), {}
-        for name, arm in report:
-            levels = []
-            for cells in self._cells.values():
-                with suppress(NotEnoughDataError):
-                    levels.append(self._metrics[name].summaries(cells, name, (arm, report.control)))
-            pvalues[name, arm] = equal_lifts(levels)
-        return pvalues
+        levels = zip(*(part.rows for part in self.values()), strict=True)
+        return {
+            (rows[0].metric, rows[0].arm): equal_lifts(row._as_means for row in rows)
+            for rows in levels
+        }
 
     def _display(self) -> _text.Display:
         return f"Segments of {self.name}", _text.notes(wording.segment_tests(self))

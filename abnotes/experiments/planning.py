@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -166,7 +167,7 @@ def sample_size(
       power     80.0%, two-sided at the 5% level
       duration  15 days at 8,000 new units a day
     """
-    design = _Design.of(
+    design = _Design(
         baseline, sd, arms, metrics, correlation, alternative, confidence_level, monitor, looks
     )
     design = replace(design, grows=lift is not None)
@@ -223,7 +224,7 @@ def power(
     >>> round(ab.power(20_000, baseline=0.10, lift=0.05), 3)
     0.378
     """
-    design = _Design.of(
+    design = _Design(
         baseline, sd, arms, metrics, correlation, alternative, confidence_level, monitor, looks
     )
     design = replace(design, grows=lift is not None)
@@ -257,7 +258,7 @@ def minimum_detectable_effect(
     >>> round(ab.minimum_detectable_effect(20_000, baseline=0.10).lift, 4)
     0.0856
     """
-    design = _Design.of(
+    design = _Design(
         baseline, sd, arms, metrics, correlation, alternative, confidence_level, monitor, looks
     )
     sizes, target = _checks.per_arm("per_arm", per_arm), design.target(power)
@@ -292,7 +293,7 @@ class _Design:
     baseline: float
     sd: float | None
     arms: int
-    guardrails: int
+    metrics: int
     correlation: float
     alternative: Alternative
     level: float
@@ -300,36 +301,23 @@ class _Design:
     looks: int
     grows: bool = False  # whether a mean's spread grows with it
 
-    @classmethod
-    def of(
-        cls,
-        baseline: Any,
-        sd: Any,
-        arms: Any,
-        metrics: Any,
-        correlation: Any,
-        alternative: Any,
-        level: Any,
-        monitor: Any,
-        looks: Any,
-    ) -> "_Design":
-        level = _checks.options(alternative, _checks.decision_level(level))
-        baseline, arms = _checks.number("baseline", baseline), _checks.counts("arms", arms, least=2)
-        rho = _checks.number("correlation", correlation)
+    def __post_init__(self) -> None:
+        level = _checks.options(self.alternative, _checks.decision_level(self.level))
+        object.__setattr__(self, "level", level)
+        number, count = _checks.number, partial(_checks.counts, least=1)
+        _checks.fields(self, baseline=number, correlation=number, metrics=count, looks=count)
+        _checks.fields(self, arms=partial(count, least=2))
+        rho = self.correlation
         _checks.require("correlation", rho, abs(rho) < 1, "must lie between -1 and 1")
-        if sd is None:
+        if self.sd is None:
             rule = "must be a rate between 0 and 1 (0.1 for 10%); for a mean, pass sd= too"
-            _checks.require("baseline", baseline, 0 < baseline < 1, rule)
-        sd = None if sd is None else _checks.positive("sd", sd)
-        if monitor is not None:
-            _checks.choice("monitor", monitor, ("anytime", "group_sequential"))
-            if alternative != "two-sided":
-                raise ValueError(
-                    f"alternative={alternative!r} cannot go with a monitor, which is two-sided."
-                )
-        guardrails = _checks.counts("metrics", metrics, least=1) - 1
-        looks = _checks.counts("looks", looks, least=1)
-        return cls(baseline, sd, arms, guardrails, rho, alternative, level, monitor, looks)
+            _checks.require("baseline", self.baseline, 0 < self.baseline < 1, rule)
+        else:
+            _checks.fields(self, sd=_checks.positive)
+        if self.monitor is not None:
+            _checks.choice("monitor", self.monitor, ("anytime", "group_sequential"))
+            rule = "cannot go with a monitor, which is two-sided"
+            _checks.require("alternative", self.alternative, self.alternative == "two-sided", rule)
 
     @property
     def alpha(self) -> float:
@@ -343,16 +331,10 @@ class _Design:
             )
         if lift is not None and self.baseline == 0:
             raise ValueError("lift has no meaning with baseline=0; pass effect= instead.")
-        gap = (
-            _checks.number("effect", effect)
-            if lift is None
-            else _checks.number("lift", lift) * abs(self.baseline)
-        )
-        if self.sd is None and not 0 <= self.baseline + gap <= 1:
-            given = f"effect={effect}" if lift is None else f"lift={lift}"
-            raise ValueError(
-                f"{given} takes the rate to {self.baseline + gap:g}; for 5%, pass 0.05."
-            )
+        name, given = ("effect", effect) if lift is None else ("lift", lift)
+        gap = _checks.number(name, given) * (1 if lift is None else abs(self.baseline))
+        if self.sd is None and not 0 <= (rate := self.baseline + gap) <= 1:
+            raise ValueError(f"{name}={given} takes the rate to {rate:g}; for 5%, pass 0.05.")
         return gap
 
     def target(self, power: Any) -> float:
@@ -408,16 +390,13 @@ class _Design:
         if self.monitor:
             notes.append(f"It is for {_text.plural(self.looks, 'evenly spaced look')}.")
         if self.arms > 2:
-            level = (
-                f" Run each monitor at confidence_level={1 - self.alpha:.4g}."
-                if self.monitor
-                else ""
-            )
-            notes.append(f"The level is shared among {self.arms - 1} treatments.{level}")
-        if self.guardrails:
-            ships = power * (1 - false_alarm(self.guardrails, self.level))
+            notes.append(f"The level is shared among {self.arms - 1} treatments.")
+            if self.monitor:
+                notes[-1] += f" Run each monitor at confidence_level={1 - self.alpha:.4g}."
+        if guardrails := self.metrics - 1:
+            ships = power * (1 - false_alarm(guardrails, self.level))
             notes.append(
-                f"False alarms from {_text.plural(self.guardrails, 'guardrail')} with no margin "
+                f"False alarms from {_text.plural(guardrails, 'guardrail')} with no margin "
                 f"cut the chance of shipping to {ships:.0%}."
             )
         if self.correlation:

@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from abnotes import _text
 from abnotes._text import Notes
+from abnotes.comparisons.interaction import Segment
 from abnotes.comparisons.tables import SampleRatioResult
 from abnotes.experiments import wording
 from abnotes.experiments._data import names
@@ -58,6 +59,7 @@ class Row(Result):
     margin: float | None
     variance_removed: float | None
     adjusted_pvalue: float | None
+    _as_means: Segment | None = field(compare=False)
 
     @cached_property
     def posterior(self) -> Posterior | None:
@@ -69,11 +71,9 @@ class Row(Result):
     @cached_property
     def prob_better(self) -> float | None:
         """The posterior probability that this arm is better than the control."""
-        if self.posterior is None:
+        if (posterior := self.posterior) is None:
             return None
-        return float(
-            self.posterior.prob_greater if self.higher_is_better else self.posterior.cdf(0)
-        )
+        return float(posterior.prob_greater if self.higher_is_better else posterior.cdf(0))
 
     @property
     def expected_loss(self) -> float | None:

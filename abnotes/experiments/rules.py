@@ -146,9 +146,8 @@ class _Monitor(_AtLevel):
     method: ClassVar[Boundary]
 
     def judge(self, looks: Array) -> Judge:
-        bounds = boundary(
-            self.method, looks, looks, (looks[-1], looks[-1]), 1 - self.confidence_level
-        )
+        plan = looks[-1], looks[-1]
+        bounds = boundary(self.method, looks, looks, plan, 1 - self.confidence_level)
 
         def winners(stream: Stream, look: int) -> Array:
             close = np.flatnonzero(np.abs(stream.z()) > 0.8 * bounds[look])

@@ -107,9 +107,8 @@ class Runs(_text.Printable):
             value, error = self._averages[name]
             if value is None:
                 return "no winners"
-            return " ± ".join(
-                _text.to_precision(value, error, precision=max(10 * error, abs(value) / 1e4))
-            )
+            precision = max(10 * error, abs(value) / 1e4)
+            return " ± ".join(_text.to_precision(value, error, precision=precision))
 
         return f"{self.winners.size:,} simulated experiments, with Monte Carlo errors", [
             ("finished", figure("finished")),
@@ -250,12 +249,8 @@ def _schedule(looks: Any, fewest: int) -> Array:
         )
     sizes: Array = _checks.counts("looks", _columns.to_array(looks, "looks"), least=fewest)
     _columns.require_size("looks", sizes.size, 1, "look")
-    _checks.require(
-        "looks",
-        sizes[1:],
-        np.diff(sizes) > 0,
-        "does not exceed the look before; pass cumulative sizes",
-    )
+    rule = "does not exceed the look before; pass cumulative sizes"
+    _checks.require("looks", sizes[1:], np.diff(sizes) > 0, rule)
     return sizes
 
 

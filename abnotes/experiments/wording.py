@@ -7,14 +7,9 @@ from typing import TYPE_CHECKING, Any
 from abnotes import _text
 from abnotes._text import Notes
 from abnotes.comparisons.means import SKEW_ADJUSTED
+from abnotes.experiments import decision as rule
 from abnotes.experiments.audit import by_arm
-from abnotes.experiments.decision import (
-    Arm,
-    differing_segments,
-    false_alarm,
-    ranked_arms,
-    too_many_crossovers,
-)
+from abnotes.experiments.decision import Arm
 
 if TYPE_CHECKING:
     from abnotes.experiments.parts import Segments
@@ -96,12 +91,9 @@ def parts_table(parts: Mapping[Any, "Report"]) -> list[list[str]]:
 def segment_tests(segments: "Segments") -> Notes:
     """Each test of one lift in all levels."""
     return tuple(
-        f"{metric}, {arm}: "
-        + (
-            "too little data or variation."
-            if p is None
-            else f"one lift in all has p-value {_text.pvalue(p)}."
-        )
+        f"{metric}, {arm}: too little data or variation."
+        if p is None
+        else f"{metric}, {arm}: one lift in all has p-value {_text.pvalue(p)}."
         for (metric, arm), p in segments.pvalue.items()
     )
 
@@ -118,7 +110,7 @@ def mismatched_segments(by: Mapping[str, "Segments"]) -> Notes:
 
 def segments(report: "Report") -> Notes:
     """What the segments show, beyond what chance would."""
-    notes, found = [], differing_segments(report)
+    notes, found = [], rule.differing_segments(report)
     for column, metric, arm in found[:_NAMED]:
         rows = {level(name): part[metric, arm] for name, part in report.by[column].items()}
         known = [name for name, row in rows.items() if row.lift_ci]
@@ -155,10 +147,8 @@ def methods(report: "Report") -> Notes:
     if report.correction and arms > 1:
         primary = report.rows[0].metric
         notes.append(f"The p-values of {primary} have Holm's correction for {arms} arms.")
-    if len(report.phases) > 1:
-        notes.append(
-            f"Arms are compared within each of {len(report.phases)} phases, then combined."
-        )
+    if (phases := len(report.phases)) > 1:
+        notes.append(f"Arms are compared within each of {phases} phases, then combined.")
     if skewed := dict.fromkeys(str(r.metric) for r in report.rows if r.method == SKEW_ADJUSTED):
         notes.append(f"The test of {', '.join(skewed)} allows for skew, as the arms are unequal.")
     return tuple(notes)
@@ -176,7 +166,7 @@ def decision(report: "Report") -> str:
         return "A part of an experiment has no verdict of its own."
     if report.verdict == "untrusted":
         return " ".join(_why_untrusted(report))
-    arms = ranked_arms(report)
+    arms = rule.ranked_arms(report)
     opening = {
         "ship": _why_ship(arms),
         "inconclusive": _why_inconclusive(arms),
@@ -198,7 +188,7 @@ def _why_untrusted(report: "Report") -> Iterator[str]:
         yield "The arms' sizes do not fit the planned split (a sample ratio mismatch),"
         yield "so units were lost or misassigned. Find out why before reading any metric."
         yield "If the split was meant to be unequal, pass it as split=."
-    if too_many_crossovers(report):
+    if rule.too_many_crossovers(report):
         yield f"Leaving out {_text.plural(report.crossovers, 'unit')} seen in more than one arm can"
         yield "bias the rest, since heavy users cross most. Find out why they crossed."
     if report.rows[0].metric in report.biased:
@@ -294,4 +284,4 @@ def _why_held_back(arm: Arm, arms: int) -> Iterator[str]:
         count = sum(each.margin is None and each.pvalue is not None for each in arm.guardrails)
         yield f"{row.arm} cannot ship while it looks worse on {alarms}."
         yield f"With {_text.plural(count, 'such guardrail')}, chance alone raises an alarm in"
-        yield f"about {false_alarm(count, row.confidence_level):.1%} of experiments."
+        yield f"about {rule.false_alarm(count, row.confidence_level):.1%} of experiments."

@@ -17,7 +17,6 @@ from abnotes.values.distributions import Beta, Distribution, EffectPrior, Studen
 
 __all__ = ["Difference", "ExplainedShare", "Reweighted", "ScaledChi"]
 
-_MIRROR = {"cdf": "sf", "sf": "cdf", "shortfall": "excess", "excess": "shortfall", "pdf": "pdf"}
 _NEGLIGIBLE = 40  # the integral stops where the density has fallen by this many powers of e
 
 
@@ -40,32 +39,31 @@ class ScaledChi(Distribution):
         return self.scale / math.sqrt(2 * self.df)
 
     def pdf(self, x: Real) -> Real:
-        from scipy import stats  # slow to import, and only plots need it
-
         inside = np.where(np.greater(x, 0), x, self.scale)
         gamma = self._gamma(inside)
-        return unbox(np.greater(x, 0) * stats.gamma.pdf(gamma, self.df / 2) * 2 * gamma / inside)
+        return unbox(np.greater(x, 0) * _gamma_density(self.df / 2, gamma) * 2 * gamma / inside)
 
-    def cdf(self, x: Real) -> Real:
-        return self._tail(x, self.df, below=True)
+    def tail(self, x: Real, side: int) -> Real:
+        return _gamma_tail(self.df / 2, self._gamma(x), side * self.power)
 
-    def sf(self, x: Real) -> Real:
-        return self._tail(x, self.df, below=False)
-
-    def shortfall(self, x: Real) -> Real:
-        return x * self.cdf(x) - self.mean * self._tail(x, self.df + self.power, below=True)
-
-    def excess(self, x: Real) -> Real:
-        return self.mean * self._tail(x, self.df + self.power, below=False) - x * self.sf(x)
+    def beyond(self, x: Real, side: int) -> Real:
+        tilted = _gamma_tail((self.df + self.power) / 2, self._gamma(x), side * self.power)
+        return side * (self.mean * tilted - x * self.tail(x, side))
 
     def _gamma(self, x: Real) -> Real:
         """Half the χ² that corresponds to ``x``."""
         with np.errstate(divide="ignore", over="ignore"):
             return self.df / 2 * (np.maximum(x, 0.0) / self.scale) ** (2 * self.power)
 
-    def _tail(self, x: Real, df: float, *, below: bool) -> Real:
-        function = special.gammainc if below == (self.power > 0) else special.gammaincc
-        return unbox(function(df / 2, self._gamma(x)))
+
+def _gamma_tail(shape: Real, x: Real, side: int) -> Real:
+    return (special.gammainc if side < 0 else special.gammaincc)(shape, x)
+
+
+def _gamma_density(shape: Real, x: Real) -> Real:
+    from scipy import stats  # slow to import, and only plots need it
+
+    return stats.gamma.pdf(x, shape)
 
 
 @dataclass(frozen=True)
@@ -96,37 +94,29 @@ class Difference(Distribution):
         return np.hypot(self.first.spread, self.second.spread)
 
     def pdf(self, x: Real) -> Real:
-        return self._each(partial(_average, "pdf"), x)
+        return self._each(partial(_average, "pdf", 1), x)
 
-    def cdf(self, x: Real) -> Real:
-        return self._each(partial(_average, "cdf"), x)
+    def tail(self, x: Real, side: int) -> Real:
+        return self._each(partial(_average, "tail", side), x)
 
-    def sf(self, x: Real) -> Real:
-        return self._each(partial(_average, "sf"), x)
-
-    def shortfall(self, x: Real) -> Real:
-        return self._each(partial(_average, "shortfall"), x)
-
-    def excess(self, x: Real) -> Real:
-        return self._each(partial(_average, "excess"), x)
+    def beyond(self, x: Real, side: int) -> Real:
+        return self._each(partial(_average, "beyond", side), x)
 
     def _parameters(self) -> tuple[Any, ...]:
         return *vars(self.first).values(), *vars(self.second).values()
 
     def _rebuild(self, *parameters: Any) -> "Difference":
-        half = len(parameters) // 2
-        return Difference(
-            type(self.first)(*parameters[:half]), type(self.second)(*parameters[half:])
-        )
+        first, second, half = type(self.first), type(self.second), len(parameters) // 2
+        return Difference(first(*parameters[:half]), second(*parameters[half:]))
 
 
-def _average(quantity: str, difference: Difference, x: float) -> float:
+def _average(quantity: str, side: int, difference: Difference, x: float) -> float:
     wide, narrow = difference.first, difference.second
     if isinstance(wide, Beta) and isinstance(narrow, Beta) and wide.mean + narrow.mean > 1:
         # Floats are dense near 0 and sparse near 1, so compare the rates of failure.
         wide, narrow = Beta(narrow.b, narrow.a), Beta(wide.b, wide.a)
     if wide.spread < narrow.spread:
-        wide, narrow, x, quantity = narrow, wide, -x, _MIRROR[quantity]
+        wide, narrow, x, side = narrow, wide, -x, -side
 
     if isinstance(narrow, Beta):
         points, weights = _beta_nodes(narrow, kinks=(-x, 1 - x))
@@ -134,16 +124,15 @@ def _average(quantity: str, difference: Difference, x: float) -> float:
         log_w, log_weights = log_chi_rule(narrow.df)
         points, weights = narrow.scale * np.exp(log_w), np.exp(log_weights)
     elif narrow.scale == 0:
-        points, weights = np.zeros(1), np.ones(1)
-        x += narrow.mean
-    elif narrow.df <= 1 and quantity in ("shortfall", "excess"):
+        points, weights = np.array([narrow.mean]), np.ones(1)
+    elif narrow.df <= 1 and quantity == "beyond":
         return math.inf
     else:
         x += narrow.mean
-        points, weights = _t_nodes(
-            narrow, step=(0 if isinstance(wide, ScaledChi) else wide.mean) - x
-        )
-    return float((getattr(wide, quantity)(points + x) * weights).sum() / weights.sum())
+        points, weights = _t_nodes(narrow, (0 if isinstance(wide, ScaledChi) else wide.mean) - x)
+    at = points + x
+    values = wide.pdf(at) if quantity == "pdf" else getattr(wide, quantity)(at, side)
+    return float((values * weights).sum() / weights.sum())
 
 
 def _stretched(low: float, high: float, cuts: list[float], normal: bool) -> tuple[Array, Array]:
@@ -213,17 +202,11 @@ class Reweighted(Distribution):
 
         return self._each(density, x)
 
-    def cdf(self, x: Real) -> Real:
-        return self._average(lambda gap: gap <= 0, x)
+    def tail(self, x: Real, side: int) -> Real:
+        return self._average(lambda gap: (gap > 0) == (side > 0), x)
 
-    def sf(self, x: Real) -> Real:
-        return self._average(lambda gap: gap > 0, x)
-
-    def shortfall(self, x: Real) -> Real:
-        return self._average(lambda gap: np.maximum(-gap, 0), x)
-
-    def excess(self, x: Real) -> Real:
-        return self._average(lambda gap: np.maximum(gap, 0), x)
+    def beyond(self, x: Real, side: int) -> Real:
+        return self._average(lambda gap: np.maximum(side * gap, 0), x)
 
     def log_evidence(self) -> Real:
         """The log probability of the outcomes in the order seen, averaged over the prior."""
@@ -339,38 +322,23 @@ class ExplainedShare(Distribution):
         return self._mixture[2] * max(x, 0) / (1 - x) if x < 1 else math.inf
 
     def pdf(self, x: Real) -> Real:
-        from scipy import stats  # slow to import, and only plots need it
-
         shapes, mass, rate = self._mixture
 
-        def density(share: float) -> float:
-            if not 0 < share < 1:
-                return 0.0
-            return float(
-                stats.gamma.pdf(self._gamma(share), shapes) @ mass * rate / (1 - share) ** 2
-            )
+        def density(share: float) -> Real:
+            return _gamma_density(shapes, self._gamma(share)) @ mass * rate / (1 - share) ** 2
 
-        return elementwise(density, x)
+        return elementwise(lambda x: float(density(x)) if 0 < x < 1 else 0.0, x)
 
-    def cdf(self, x: Real) -> Real:
-        return self._tail(special.gammainc, x)
-
-    def sf(self, x: Real) -> Real:
-        return self._tail(special.gammaincc, x)
-
-    def _tail(self, gamma_tail: np.ufunc, x: Real) -> Real:
+    def tail(self, x: Real, side: int) -> Real:
         shapes, mass, _ = self._mixture
-        return elementwise(lambda x: min(float(gamma_tail(shapes, self._gamma(x)) @ mass), 1), x)
+        return elementwise(lambda x: min(_gamma_tail(shapes, self._gamma(x), side) @ mass, 1), x)
 
-    def shortfall(self, x: Real) -> Real:
-        return unbox(np.maximum(x - self.mean + self.excess(x), 0))
-
-    def excess(self, x: Real) -> Real:
+    def beyond(self, x: Real, side: int) -> Real:
         def area(start: float) -> float:  # the area under the survival function
             shares, weights = tanh_sinh([max(cut, start) for cut in self._bulk], density=16)
             return max(self._bulk[0] - start, 0) + float(self.sf(shares) @ weights)
 
-        return elementwise(area, x)
+        return elementwise(area, x) + (0 if side > 0 else x - self.mean)
 
 
 def tanh_sinh(cuts: list[float], density: int) -> tuple[Array, Array]:

@@ -39,20 +39,28 @@ class Distribution(ABC):
         """The density at ``x``."""
 
     @abstractmethod
+    def tail(self, x: Real, side: int) -> Real:
+        """P(X > x) if ``side`` is 1, and P(X ≤ x) if it is −1. A small tail keeps its digits."""
+
+    @abstractmethod
+    def beyond(self, x: Real, side: int) -> Real:
+        """How far X is expected to pass ``x`` on that side: E[max(side · (X − x), 0)]."""
+
     def cdf(self, x: Real) -> Real:
         """P(X ≤ x)."""
+        return unbox(self.tail(x, -1))
 
-    @abstractmethod
     def sf(self, x: Real) -> Real:
-        """P(X > x), computed directly so that a small tail keeps its digits."""
+        """P(X > x)."""
+        return unbox(self.tail(x, 1))
 
-    @abstractmethod
     def shortfall(self, x: Real) -> Real:
         """The expected amount by which X falls below ``x``: E[max(x − X, 0)]."""
+        return unbox(np.maximum(self.beyond(x, -1), 0))
 
-    @abstractmethod
     def excess(self, x: Real) -> Real:
         """The expected amount by which X exceeds ``x``: E[max(X − x, 0)]."""
+        return unbox(np.maximum(self.beyond(x, 1), 0))
 
     def mass_at(self, x: float) -> float:
         """P(X = x), which is zero unless the distribution is discrete."""
@@ -104,32 +112,23 @@ class _TFamily(Distribution):
         peak = special.poch(df / 2, 0.5) / np.sqrt(np.pi * df) / self.spread
         return np.log(peak) - (df + 1) / 2 * np.log1p(self._standard(x) ** 2 / df)
 
-    def cdf(self, x: Real) -> Real:
-        return unbox(special.stdtr(self.df, self._standard(x)))
-
-    def sf(self, x: Real) -> Real:
-        return unbox(special.stdtr(self.df, -self._standard(x)))
+    def tail(self, x: Real, side: int) -> Real:
+        return special.stdtr(self.df, -side * self._standard(x))
 
     def ppf(self, q: Real) -> Real:
         # stdtrit has the wrong sign at q = 0.
         distance = np.abs(special.stdtrit(self.df, q))
         return unbox(self.mean + self.spread * np.copysign(distance, np.subtract(q, 0.5)))
 
-    def shortfall(self, x: Real) -> Real:
-        return unbox(self._tail_moment(x) + (x - self.mean) * self.cdf(x))
-
-    def excess(self, x: Real) -> Real:
-        return unbox(self._tail_moment(x) - (x - self.mean) * self.sf(x))
+    def beyond(self, x: Real, side: int) -> Real:
+        df = np.asarray(self.df, dtype=float)
+        with np.errstate(divide="ignore"):  # with one degree of freedom, it is infinite
+            factor = (1 + self._standard(x) ** 2 / df) / np.maximum(1 - 1 / df, 0)
+        from_mean = factor * self.spread * (self.spread * self.pdf(x))  # E[X − mean; X > x]
+        return from_mean - side * (x - self.mean) * self.tail(x, side)
 
     def _standard(self, x: Real) -> Real:
         return np.subtract(x, self.mean) / self.spread
-
-    def _tail_moment(self, x: Real) -> Real:
-        """E[X − mean; X > x], which is infinite with one degree of freedom."""
-        df = np.asarray(self.df, dtype=float)
-        with np.errstate(divide="ignore"):
-            factor = (1 + self._standard(x) ** 2 / df) / np.maximum(1 - 1 / df, 0)
-        return factor * self.spread * (self.spread * self.pdf(x))
 
 
 @dataclass(frozen=True)
@@ -181,16 +180,12 @@ class Normal(_TFamily, EffectPrior):
     df = math.inf
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "mean", _checks.numbers("mean", self.mean))
-        object.__setattr__(self, "sd", _checks.numbers("sd", self.sd))
+        _checks.fields(self, mean=_checks.numbers, sd=_checks.numbers)
         _checks.require("sd", self.sd, self.sd > 0, "must be above 0")
 
     def __str__(self) -> str:
-        return (
-            repr(self)
-            if np.ndim(self.mean + self.sd)
-            else f"Normal({self.mean:.4g}, {self.sd:.4g})"
-        )
+        is_batch = np.ndim(self.mean + self.sd)
+        return repr(self) if is_batch else f"Normal({self.mean:.4g}, {self.sd:.4g})"
 
     def update(self, estimate: Real, standard_error: Real) -> "Normal":
         """The posterior after an estimate with a normal error of known size."""
@@ -235,10 +230,9 @@ class Beta(Distribution):
     support = (0.0, 1.0)
 
     def __post_init__(self) -> None:
-        for name in ("a", "b"):
-            value = _checks.numbers(name, getattr(self, name))
+        _checks.fields(self, a=_checks.numbers, b=_checks.numbers)
+        for name, value in vars(self).items():
             _checks.require(name, value, value > 0, "must be above 0; Beta(1, 1) is uniform")
-            object.__setattr__(self, name, value)
 
     def __str__(self) -> str:
         return repr(self) if np.ndim(self.a + self.b) else f"Beta({self.a:.6g}, {self.b:.6g})"
@@ -269,29 +263,18 @@ class Beta(Distribution):
 
         return unbox(stats.beta.pdf(x, self.a, self.b))
 
-    def cdf(self, x: Real) -> Real:
-        return unbox(beta_cdf(self.a, self.b, np.clip(x, 0.0, 1.0)))
+    def tail(self, x: Real, side: int) -> Real:
+        return beta_tail(self.a, self.b, np.clip(x, 0.0, 1.0), side)
 
-    def sf(self, x: Real) -> Real:
-        return unbox(special.betaincc(self.a, _nudge(self.b), np.clip(x, 0.0, 1.0)))
-
-    def shortfall(self, x: Real) -> Real:
-        below = x * self.cdf(x) - self.mean * Beta(self.a + 1, self.b).cdf(x)
-        return unbox(np.maximum(below, 0))
-
-    def excess(self, x: Real) -> Real:
-        above = self.mean * Beta(self.a + 1, self.b).sf(x) - x * self.sf(x)
-        return unbox(np.maximum(above, 0))
+    def beyond(self, x: Real, side: int) -> Real:
+        tilted = Beta(self.a + 1, self.b)
+        return side * (self.mean * tilted.tail(x, side) - x * self.tail(x, side))
 
 
-def beta_cdf(a: Real, b: Real, x: Real) -> Real:
-    """The regularised incomplete beta function."""
-    return special.betainc(a, _nudge(b), x)
-
-
-def _nudge(b: Real) -> Real:
+def beta_tail(a: Real, b: Real, x: Real, side: int = -1) -> Real:
+    """The regularised incomplete beta function, or on the upper side its complement."""
     # Given two whole numbers, SciPy sums binomial terms, and loses eight digits at 10⁹ trials.
-    return np.nextafter(b, math.inf)
+    return (special.betainc if side < 0 else special.betaincc)(a, np.nextafter(b, math.inf), x)
 
 
 def check_prior(prior: object, *, rates: bool = False, wins: bool = False) -> None:

@@ -91,17 +91,11 @@ class NormalMixture(EffectPrior):
     def pdf(self, x: Real) -> Real:
         return self._average(self._parts.pdf(_each_part(x)))
 
-    def cdf(self, x: Real) -> Real:
-        return self._average(self._parts.cdf(_each_part(x)))
+    def tail(self, x: Real, side: int) -> Real:
+        return self._average(self._parts.tail(_each_part(x), side))
 
-    def sf(self, x: Real) -> Real:
-        return self._average(self._parts.sf(_each_part(x)))
-
-    def shortfall(self, x: Real) -> Real:
-        return self._average(self._parts.shortfall(_each_part(x)))
-
-    def excess(self, x: Real) -> Real:
-        return self._average(self._parts.excess(_each_part(x)))
+    def beyond(self, x: Real, side: int) -> Real:
+        return self._average(self._parts.beyond(_each_part(x), side))
 
     def ppf(self, q: Real) -> Real:
         own = self._parts.ppf(_each_part(q))  # the mixture's quantile lies among its components'

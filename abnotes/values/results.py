@@ -3,15 +3,15 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from abnotes import _checks, _tails, _text
 from abnotes._checks import Alternative
-from abnotes._numeric import Interval, Real, unbox
+from abnotes._numeric import Interval, Lift, Real, unbox
 from abnotes._text import Notes
-from abnotes.values.distributions import Distribution, EffectPrior, StudentT
+from abnotes.values.distributions import Distribution, EffectPrior, StudentT, check_prior
 from abnotes.values.samples import Counts, Summary
 
 __all__ = ["Posterior", "Result"]
@@ -22,10 +22,24 @@ _RELATION = {"two-sided": "different from", "greater": "greater than", "less": "
 class Options(NamedTuple):
     """What the caller asked of a test, once the public function has checked it."""
 
-    null: float
-    alternative: Alternative
-    level: Real
-    prior: Any
+    null: float = 0.0
+    alternative: Alternative = "two-sided"
+    level: Real = 0.95
+    prior: Any = None
+
+    @classmethod
+    def of(
+        cls, null: Any, alternative: Any, level: Any, policy: Any, prior: Any, **kinds: bool
+    ) -> Self:
+        """Check what every test takes. ``kinds`` say which priors fit, as in ``check_prior``."""
+        level = _checks.options(alternative, level, policy)
+        check_prior(prior, **kinds)
+        return cls(_checks.number("null", null), alternative, level, prior)
+
+    def result(self, **found: Any) -> "Result":
+        """The result of a test with these options."""
+        null, alternative, level, _ = self
+        return Result(null=null, alternative=alternative, confidence_level=level, **found)
 
 
 @dataclass(frozen=True, repr=False)
@@ -125,15 +139,12 @@ class Posterior(_text.Printable):
         if np.ndim(self.mean):
             return _text.batch(title, self.mean)
         mean, interval = self._mean_and_interval()
+        new, old = (_text.number(x, 3) for x in (self.loss_if_treatment, self.loss_if_control))
         return title, [
             ("prior", self.prior),
             ("mean", f"{mean} (95% credible interval {interval})"),
             ("probability", self.statement()),
-            (
-                "expected loss",
-                f"{_text.number(self.loss_if_treatment, 3)} with the treatment, "
-                f"{_text.number(self.loss_if_control, 3)} with the control",
-            ),
+            ("expected loss", f"{new} with the treatment, {old} with the control"),
         ]
 
     def _mean_and_interval(self) -> tuple[str, str]:
@@ -202,7 +213,7 @@ class Result(_text.Printable):
     # For a probability of winning: its standard error under the null hypothesis.
     _null_error: float | None = field(default=None, compare=False)
     _ci: Callable[[], Interval] | None = field(default=None, compare=False)
-    _lift: Callable[[], tuple[Real, Real, Real]] | None = field(default=None, compare=False)
+    _lift: Callable[[], Lift] | None = field(default=None, compare=False)
     _posterior: Callable[[], Posterior] | None = field(default=None, compare=False)
 
     @cached_property
@@ -211,7 +222,7 @@ class Result(_text.Printable):
         return self._ci() if self._ci else None
 
     @cached_property
-    def _lift_and_ends(self) -> tuple[Real, Real, Real] | None:
+    def _lift_and_ends(self) -> Lift | None:
         values = self._lift() if self._lift else None
         unclaimed = values is not None and np.ndim(values[0]) == 0 and np.isnan(values[0])
         return None if unclaimed else values
@@ -257,9 +268,7 @@ class Result(_text.Printable):
             return _text.pvalue(self.pvalue)
         dfs = () if self.df is None else (self.df,)
         digits = 4 if self._symbol in ("t", "z") else 15  # a count or a sum of ranks is exact
-        return _text.pvalue_and_statistic(
-            self.pvalue, self._symbol, self.statistic, *dfs, digits=digits
-        )
+        return _text.significance(self.pvalue, self._symbol, self.statistic, *dfs, digits=digits)
 
     def _span(self, low: str, high: str) -> str:
         level = _text.level(self.confidence_level)
@@ -313,10 +322,7 @@ def from_estimate(
                 "With a prior on the effect, the posterior takes the standard error as known, "
                 "which overstates certainty in a sample this small.",
             )
-    return Result(
-        null=null,
-        alternative=alternative,
-        confidence_level=level,
+    return options.result(
         statistic=statistic,
         df=df,
         pvalue=_tails.pvalue(statistic, df, alternative),

@@ -5,7 +5,9 @@ a batch returns a result whose fields are arrays too.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -20,6 +22,7 @@ __all__ = ["Counts", "Summary"]
 
 _BLOCK = 10_000  # values at a time: they stay in the cache, and BLAS starts no threads for them
 _ONES = np.ones(_BLOCK)
+_size = partial(_checks.counts, least=1)
 
 
 @dataclass(frozen=True)
@@ -50,12 +53,10 @@ class Summary:
     skewness: Real | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "n", _checks.counts("n", self.n, least=1))
-        object.__setattr__(self, "mean", _checks.numbers("mean", self.mean))
-        object.__setattr__(self, "sd", _checks.numbers("sd", self.sd))
+        _checks.fields(self, n=_size, mean=_checks.numbers, sd=_checks.numbers)
         _checks.require("sd", self.sd, self.sd >= 0, "cannot be negative")
         if self.skewness is not None:
-            object.__setattr__(self, "skewness", _checks.numbers("skewness", self.skewness))
+            _checks.fields(self, skewness=_checks.numbers)
 
     @classmethod
     def of(cls, values: ArrayLike, *, nan_policy: NanPolicy = "raise") -> "Summary":
@@ -119,8 +120,7 @@ class Counts:
     trials: Real
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "successes", _checks.counts("successes", self.successes))
-        object.__setattr__(self, "trials", _checks.counts("trials", self.trials, least=1))
+        _checks.fields(self, successes=_checks.counts, trials=_size)
         if not np.all(self.successes <= self.trials):
             successes, trials = np.broadcast_arrays(self.successes, self.trials)
             first = np.argmax(successes > trials)
@@ -167,6 +167,16 @@ Sample: TypeAlias = ArrayLike | Summary | Counts
 def as_summary(sample: Summary | Counts) -> Summary:
     """A reduced sample as a ``Summary``, whichever kind it is."""
     return sample.summary() if isinstance(sample, Counts) else sample
+
+
+def stacked(samples: Sequence[Any]) -> Any:
+    """Samples of one kind as a batch. A skewness that any of them lacks is dropped for all."""
+    return type(samples[0])(*map(np.array, zip(*map(known, samples), strict=False)))
+
+
+def known(sample: Summary | Counts) -> list[Any]:
+    """A sample's fields, without a skewness that it lacks."""
+    return [value for value in vars(sample).values() if value is not None]
 
 
 def as_rates(*samples: Summary) -> list[Counts]:

@@ -99,7 +99,7 @@ def levels(rows: Mapping[Any, int], column: str) -> dict[Any, list[Any]]:
     found = {_tidy(labels[0]): labels for labels in spellings.values()}
     if blanks or None in rows:
         found[None] = [None, *blanks]
-    if len(found) > MOST_ARMS or len(rows) == MOST_SPELLINGS:
+    if len(found) > MOST_ARMS or len(rows) >= MOST_SPELLINGS:
         raise ValueError(
             f"by={column!r} has more than {MOST_ARMS} levels; gather them into fewer, such as "
             "ranges, or the largest and the rest."

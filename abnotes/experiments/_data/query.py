@@ -4,9 +4,10 @@ Only a row of sums for each cell comes back. A cell is one arm in one phase, and
 the pass's cut, which is a segment or the day of entry.
 """
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import cached_property, reduce
 from itertools import count
 from operator import mul, or_
 from typing import Any, NamedTuple, TypeAlias
@@ -18,7 +19,6 @@ from abnotes.experiments._data import names
 from abnotes.experiments._data.sources import Frame, fetch
 from abnotes.experiments.design import Design
 from abnotes.experiments.metrics import Metric
-from abnotes.experiments.moments import Moments
 
 _MOST_CELLS = 100_000
 _ROWS = nw.len()
@@ -35,7 +35,7 @@ class Cell(NamedTuple):
 class Tally(NamedTuple):
     """What a pass finds for one metric in one cell: the sums of powers, and what to check."""
 
-    sums: Any
+    sums: Any = np.zeros((4, 4))
     low: float = np.inf
     high: float = -np.inf
     invalid: float | None = None  # a value that the metric cannot take
@@ -51,70 +51,76 @@ class Tally(NamedTuple):
     crossed: int = 0  # those whose rows disagree on the arm
     divided: int = 0  # and on the segment
 
-    @classmethod
-    def total(cls, tallies: list["Tally"]) -> "Tally":
-        """The tally of several cells together."""
-        sums, lows, highs, invalid, *counts = zip(cls(np.zeros((4, 4))), *tallies, strict=True)
-        example = max((value for value in invalid if value is not None), default=None)
-        with np.errstate(invalid="ignore"):  # infinite values are refused later
-            return cls(sum(sums), min(lows), max(highs), example, *map(sum, counts))
-
     @property
     def is_complete(self) -> bool:
         """False if a pass that did not look for missing values has met some."""
         return not np.isnan(self.sums).any() and min(self.present, self.partners) == self.units
 
-    def moments(self, centre: tuple[float, float]) -> Moments:
-        """The moments, given the point that the sums were taken about."""
-        return Moments.about(*centre, self.sums, low=self.low, high=self.high, nonzero=self.nonzero)
 
-
-Tallies: TypeAlias = dict[Cell, list[Tally]]
+Tallies: TypeAlias = dict[str, dict[Cell, Tally]]  # by metric
 
 
 @dataclass(frozen=True)
 class Query:
-    """How a pass treats the data."""
+    """Some rows, and how a pass treats them. Each pass runs once, when it is first needed."""
 
-    metrics: Sequence[Metric]
+    frame: Frame
+    metrics: Mapping[str, Metric]
     columns: Mapping[str, str]  # the frame's name for each column that a metric names
     design: Design
+    cut: str | None  # a segment's column, or "day". Its cells also add up to the totals.
+    arms: dict[Any, Any] = field(default_factory=dict)  # by their labels in the frame
     careful: bool = False  # whether to look for missing values, which slows some engines
-    # By the metric's position: its cap, each arm's centre (y, x), and the stand-in for a missing x.
-    caps: Mapping[int, float] = field(default_factory=dict)
-    centres: Mapping[int, Mapping[Any, tuple[float, float]]] = field(default_factory=dict)
-    fillers: Mapping[int, float] = field(default_factory=dict)
+    # By metric: the cap at its quantile, each arm's centre (y, x), and what replaces a missing x.
+    caps: Mapping[str, float] = field(default_factory=dict)
+    centres: Mapping[str, Mapping[Any, tuple[float, float]]] = field(default_factory=dict)
+    fillers: Mapping[str, float] = field(default_factory=dict)
 
-    def run(self, frame: Frame, cut: str | None) -> Tallies:
-        """Each cell's tally for each metric. ``cut`` is a segment's column, or "day"."""
-        frame, terms = self.units(frame, cut)
+    @cached_property
+    def tallies(self) -> Tallies:
+        """Each metric's tally in each cell."""
+        frame, terms = self.units()
         seconds, keys = nw.col("seconds"), {"arm": nw.col("arm")}
         if self.design.starts:
             begun = ((seconds >= at.timestamp()).cast(nw.Int32) for at in self.design.starts)
             keys["phase"] = nw.sum_horizontal(*begun) - 1
-        if cut:
-            keys["level"] = seconds // 86_400 if cut == "day" else nw.col(cut)
-        totals = [self._totals(position, each) for position, each in enumerate(terms)]
-        asked = {id(total): total for each in totals for total in each.values()}  # each only once
-        rows = fetch(
-            frame.with_columns(**keys).group_by(*keys).agg(**_named([asked])).head(_MOST_CELLS)
-        )
+        if self.cut:
+            keys["level"] = seconds // 86_400 if self.cut == "day" else nw.col(self.cut)
+        totals = {name: self._totals(name, terms[name]) for name in self.metrics}
+        asked = {id(term): term for each in totals.values() for term in each.values()}  # each once
+        groups = frame.with_columns(**keys).group_by(*keys)
+        rows = fetch(groups.agg(**_named([asked])).head(_MOST_CELLS))
         names.refuse_many({row[0] for row in rows}, self.design.group)
         if len(rows) == _MOST_CELLS:
             raise ValueError(f"The arms, phases and days or levels make {_MOST_CELLS:,} cells.")
-        cells = {}
+        tallies: Tallies = {name: {} for name in totals}
         for row in rows:
-            found = {"phase": 0, "level": None} | dict(zip([*keys, *asked], row, strict=True))
-            cell = Cell(*map(found.get, ("arm", "phase", "level")))  # type: ignore[arg-type]
-            cells[cell] = [
-                _tally({key: found[id(t)] for key, t in each.items()}) for each in totals
-            ]
-        return cells
+            found = dict(zip([*keys, *asked], row, strict=True))
+            cell = Cell(found["arm"], found.get("phase", 0), found.get("level"))
+            for name, each in totals.items():
+                tallies[name][cell] = _tally({key: found[id(term)] for key, term in each.items()})
+        return tallies
 
-    def units(self, frame: Frame, cut: str | None = None) -> tuple[Frame, list[Terms]]:
+    def count(self, what: str, by: str = "phase") -> Counter[Any]:
+        """The "units", or those "crossed" or "divided", by one field of their ``Cell``."""
+        counts = Counter[Any]()
+        for cell, tally in next(iter(self.tallies.values())).items():
+            counts[getattr(cell, by)] += getattr(tally, what)
+        return counts
+
+    def each(self, metric: str, what: str, phase: int | None = None) -> dict[Any, Any]:
+        """One field of a metric's tallies, added up for each arm, in one phase or in all."""
+        totals = dict.fromkeys(self.arms.values(), getattr(Tally(), what))
+        for cell, tally in self.tallies[metric].items():
+            if phase in (None, cell.phase):
+                arm = self.arms[cell.label]
+                totals[arm] = totals[arm] + getattr(tally, what)
+        return totals
+
+    def units(self) -> tuple[Frame, dict[str, Terms]]:
         """One row for each unit, and each metric's terms in its columns."""
-        terms = [self.row_terms(metric) for metric in self.metrics]
-        return (frame, terms) if self.design.unit is None else self._roll_up(frame, terms, cut)
+        terms = {name: self.row_terms(metric) for name, metric in self.metrics.items()}
+        return (self.frame, terms) if self.design.unit is None else self._roll_up(terms)
 
     def row_terms(self, metric: Metric) -> Terms:
         """A metric's y and x in each row, after its policy for missing values."""
@@ -133,11 +139,9 @@ class Query:
             terms["invalid"] = nw.when(invalid).then(values[0])
         return terms | dict(zip("yx", values, strict=False))
 
-    def _roll_up(
-        self, frame: Frame, terms: list[Terms], cut: str | None
-    ) -> tuple[Frame, list[Terms]]:
-        steps = []
-        for metric, row in zip(self.metrics, terms, strict=True):
+    def _roll_up(self, terms: dict[str, Terms]) -> tuple[Frame, dict[str, Terms]]:
+        steps, cut = [], self.cut
+        for metric, row in zip(self.metrics.values(), terms.values(), strict=True):
             step = {name: metric.roll_up(row[name]) for name in "yx"[: len(metric.outcomes)]}
             if self.careful:
                 step |= {"gaps": row["gaps"].sum(), "present": row["y"].count()}
@@ -152,43 +156,42 @@ class Query:
         kept = ["arm", "seconds"] if self.design.time else ["arm"]
         if cut and cut != "day":
             steps[0]["divided"], kept = disagree(cut).cast(nw.Int64), [*kept, cut]
-        units = frame.group_by("unit").agg(nw.col(*kept).min(), **_named(steps))
+        units = self.frame.group_by("unit").agg(nw.col(*kept).min(), **_named(steps))
 
-        columns, rolled = map(nw.col, _named(steps)), []
-        for step in steps:
-            unit = {key: next(columns) for key in step}
+        columns, rolled = map(nw.col, _named(steps)), {}
+        for name, step in zip(terms, steps, strict=True):
+            unit = rolled[name] = {key: next(columns) for key in step}
             if "highest_x" in unit:
                 unit["varying"] = (unit.pop("highest_x") != unit["x"]).cast(nw.Int64)
             if self.careful:  # engines differ on the sum of nothing
                 present = unit.pop("present") > 0
-                unit |= {name: nw.when(present).then(unit[name]) for name in "yx" if name in unit}
-            rolled.append(unit)
+                unit |= {key: nw.when(present).then(unit[key]) for key in "yx" if key in unit}
         return units, rolled
 
-    def _totals(self, position: int, terms: Terms) -> Terms:
+    def _totals(self, name: str, terms: Terms) -> Terms:
         """The aggregates of one metric: the fields of ``Tally``, and each power (i, j)."""
-        metric, y, x = self.metrics[position], terms["y"], terms.get("x")
+        metric, y, x = self.metrics[name], terms["y"], terms.get("x")
         present = y.count()
         totals: Terms = {"units": _ROWS, "present": present}
         totals["partners"] = present if x is None else x.count()
         totals[0, 0] = x.sum() if x is not None and metric.trials else present
-        for name in terms.keys() - {"y", "x"}:
-            totals[name] = terms[name].max() if name == "invalid" else terms[name].sum()
+        for key in terms.keys() - {"y", "x"}:
+            totals[key] = terms[key].max() if key == "invalid" else terms[key].sum()
         if "gap_share" in terms:
             totals["gap_squares"] = (terms["gap_share"] * terms["gap_share"]).sum()
         if metric.is_counted:
             return totals | dict.fromkeys([(1, 0), (2, 0), (3, 0)], y.sum())
-        if position in self.caps:  # an infinite or missing value must still show
-            above = (y > self.caps[position]) & (y < np.inf)
-            y = nw.when(above).then(self.caps[position]).otherwise(y)
+        if (cap := self.caps.get(name, metric.cap)) is not None:
+            above = (y > cap) & (y < np.inf)  # an infinite or missing value must still show
+            y = nw.when(above).then(cap).otherwise(y)
             totals["capped"] = above.cast(nw.Int64).sum()
         totals |= {"low": y.min(), "high": y.max()}
         if x is not None:
             if not metric.covariate:
                 totals["nonzero"] = (x != 0).cast(nw.Int64).sum()
-            if position in self.fillers:
-                x = nw.when(~y.is_null()).then(x.fill_null(self.fillers[position]))
-        if centres := self.centres.get(position):
+            if name in self.fillers:
+                x = nw.when(~y.is_null()).then(x.fill_null(self.fillers[name]))
+        if centres := self.centres.get(name):
             y, x = y - _centre(centres, 0), None if x is None else x - _centre(centres, 1)
         for i, j in np.ndindex(4, 1 if x is None else 4):
             if 0 < i + j <= 3:

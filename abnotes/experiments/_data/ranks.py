@@ -1,19 +1,30 @@
 """A quantile's extra passes over the rows, which bring back the values around it in each cell."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import narwhals as nw
 import numpy as np
 
+from abnotes.experiments._data.query import Query
 from abnotes.experiments._data.sources import Frame, fetch
-from abnotes.experiments.cells import Ranked
+from abnotes.experiments.cells import Cells, Ranked
 
 _EXACT = 500  # ranks on each side of the quantile that all come back; further out they thin
 
 
-def ranked(frame: Frame, keys: Sequence[str], q: float, *, by_unit: bool) -> dict[Any, Ranked]:
+def add(levels: Mapping[Any, Cells], query: Query, cut: str | None) -> None:
+    """Give the cells of each level of a cut the order statistics of every quantile."""
+    keys, by_unit = ["arm"] if cut is None else ["arm", cut], query.design.unit is not None
+    for name, metric in query.metrics.items():
+        if metric.q is not None:
+            rows = query.frame.with_columns(y=query.row_terms(metric)["y"])
+            for (label, *level), found in _ranked(rows, keys, metric.q, by_unit=by_unit).items():
+                levels[level[0] if level else None].ranked[name, query.arms[label]] = found
+
+
+def _ranked(frame: Frame, keys: Sequence[str], q: float, *, by_unit: bool) -> dict[Any, Ranked]:
     """The order statistics of the column ``y`` in each cell."""
     y, rank, n = nw.col("y"), nw.col("rank"), nw.col("n")
     frame = frame.drop_nulls("y").with_columns(n=y.count().over(keys))

@@ -1,6 +1,8 @@
 """Which rows count, and where their units belong: segments, windows and crossovers."""
 
+from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -9,8 +11,8 @@ import numpy as np
 
 from abnotes._checks import show
 from abnotes._text import Notes, moment, plural
-from abnotes.experiments._data import names, times
-from abnotes.experiments._data.query import Tallies, disagree
+from abnotes.experiments._data import names
+from abnotes.experiments._data.query import Query, disagree
 from abnotes.experiments._data.sources import Frame, fetch
 from abnotes.experiments.design import Design
 
@@ -18,28 +20,15 @@ _PILOT_ROWS = 10_000
 _LONG_GAP = 2 * 86_400
 
 
-def prepare(
-    frame: Frame, design: Design, segments: Mapping[str, str]
-) -> tuple[Frame, dict[str, dict[Any, Any]], Notes]:
-    """The frame with its times read and each level spelt one way; and the levels, by that label."""
-    pilot = fetch(frame.select("arm").head(_PILOT_ROWS).unique())
+def refuse_ids(frame: Frame, design: Design, segments: Mapping[str, str]) -> None:
+    """Raise at once if the first rows show too many arms or levels, as a column of ids would."""
+    pilot = fetch(frame.select("arm", *segments).head(_PILOT_ROWS).unique())
     if not pilot:
         raise ValueError("data has no rows.")
-    names.refuse_many([label for (label,) in pilot], design.group)
-    levels, notes = {}, Notes()
-    for cut, column in segments.items():
-        rows = dict(fetch(frame.group_by(cut).agg(nw.len()).head(names.MOST_SPELLINGS)))
-        spellings = names.levels(rows, column)
-        levels[cut] = {labels[0]: level for level, labels in spellings.items()}
-        for level, (usual, *others) in spellings.items():
-            if others:
-                respelt = nw.when(nw.col(cut).is_in(others)).then(nw.lit(usual, nw.String))
-                frame = frame.with_columns(respelt.otherwise(nw.col(cut)).alias(cut))
-            if others and level is not None:
-                notes += (f"Read {names.listed([usual, *others])} as one level of {column}.",)
-    if design.time is not None:
-        frame = times.in_seconds(frame, design.time).drop("stamp")
-    return frame, levels, notes
+    arms, *others = map(Counter, zip(*pilot, strict=True))
+    names.refuse_many(arms, design.group)
+    for column, rows in zip(segments.values(), others, strict=True):
+        names.levels(rows, column)
 
 
 def within_window(frame: Frame, design: Design) -> tuple[Frame, int, Notes]:
@@ -86,37 +75,55 @@ def _latest_time(frame: Frame) -> tuple[float, Notes]:
     return float(ends[last]), (note,) if later[last] else ()
 
 
-def without_crossovers(frame: Frame, design: Design, count: int) -> Frame:
-    """The rows of the units that stayed in one arm, if the caller allows leaving the others out."""
-    if design.omit_crossovers:
-        return frame.join(_divided(frame, "arm"), on="unit", how="anti")
-    raise ValueError(
-        f"unit={design.unit!r} has {count:,} in more than one arm, such as "
-        f"{_example(frame, 'arm')}. Each unit must stay in one arm: find out why these did not, "
-        "and if ids are only unique within an arm, make them unique. If they are very few, pass "
-        "crossovers='omit'."
-    )
-
-
-def require_any(tallies: Tallies, design: Design) -> None:
-    """Raise if no unit is left, or if any entered before the first phase."""
-    if not tallies:
-        raise ValueError(f"Every {design.unit} is in more than one arm; nothing is left.")
-    if early := sum(each[0].units for cell, each in tallies.items() if cell.phase < 0):
+def refuse_early(query: Query) -> None:
+    """Raise if any unit entered before the first phase."""
+    if early := query.count("units", by="phase")[-1]:
         raise ValueError(
-            f"split starts at {moment(design.starts[0])} (UTC), but {early:,} of the "
-            f"{'units' if design.unit else 'rows'} came earlier; declare their phase too."
+            f"split starts at {moment(query.design.starts[0])} (UTC), but {early:,} of the "
+            f"{'units' if query.design.unit else 'rows'} came earlier; declare their phase too."
         )
 
 
-def require_one_level(frame: Frame, tallies: Tallies, cut: str, column: str) -> None:
-    """Raise if a unit's rows disagree on a segment."""
-    if count := sum(each[0].divided for each in tallies.values()):
+def without_crossovers(query: Query) -> tuple[Query, int, Notes]:
+    """The units that stayed in one arm, if the caller allows that; and how many did not."""
+    frame, design, count = query.frame, query.design, query.count("crossed").total()
+    if not count:
+        return query, 0, ()
+    if not design.omit_crossovers:
+        raise ValueError(
+            f"unit={design.unit!r} has {count:,} in more than one arm, such as "
+            f"{_example(frame, 'arm')}. Each unit must stay in one arm: find out why these did "
+            "not, and if ids are only unique within an arm, make them unique. If they are very "
+            "few, pass crossovers='omit'."
+        )
+    if count == query.count("units").total():
+        raise ValueError(f"Every {design.unit} is in more than one arm; nothing is left.")
+    query = replace(query, frame=frame.join(_divided(frame, "arm"), on="unit", how="anti"))
+    return query, count, (f"Left out {plural(count, 'unit')} seen in more than one arm.",)
+
+
+def with_levels(query: Query, cut: str, column: str) -> tuple[Query, dict[Any, Any], Notes]:
+    """The query cut by a segment whose levels are each spelt one way; and those, by that label."""
+    query, notes = query if query.cut == cut else replace(query, cut=cut), Notes()
+    if query.design.unit is None:
+        rows: Mapping[Any, int] = query.count("units", by="level")
+    else:  # a roll-up keeps only one of a unit's spellings
+        rows = dict(fetch(query.frame.group_by(cut).agg(nw.len()).head(names.MOST_SPELLINGS)))
+    spellings = names.levels(rows, column)
+    for level, (usual, *others) in spellings.items():
+        if others:
+            respelt = nw.when(nw.col(cut).is_in(others)).then(nw.lit(usual, nw.String))
+            frame = query.frame.with_columns(respelt.otherwise(nw.col(cut)).alias(cut))
+            query = replace(query, frame=frame)
+        if others and level is not None:
+            notes += (f"Read {names.listed([usual, *others])} as one level of {column}.",)
+    if count := query.count("divided").total():
         raise ValueError(
             f"by={column!r} differs between the rows of {count:,} of the units, such as "
-            f"{_example(frame, cut)}; a missing value is a level too. The treatment may have "
+            f"{_example(query.frame, cut)}; a missing value is a level too. The treatment may have "
             f"caused that, so use a value fixed before the experiment, like the first {column}."
         )
+    return query, {labels[0]: level for level, labels in spellings.items()}, notes
 
 
 def _divided(frame: Frame, column: str) -> Frame:
