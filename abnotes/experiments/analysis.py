@@ -97,9 +97,10 @@ def analyze(
     decimal, encoding
         For a CSV file. The decimal mark is needed only if the file's numbers, like 1,234, could
         be read two ways. The default encoding is UTF-8, with or without a byte-order mark.
-        The file may have semicolons, TRUE and FALSE, and NA for a missing value. Blank rows and
-        a title above the header are skipped, with a note. Text among numbers, a row of totals, a
-        row with too many cells or an unclosed quote is an error. Save a workbook as CSV first.
+        The file may have semicolons, NA for a missing value, and for a rate TRUE and FALSE, yes and
+        no, or their first letters. Blank rows and a title above the header are skipped, with a
+        note. Text among numbers, a row of totals, a row with too many cells or an unclosed quote
+        is an error. Save a workbook as CSV first.
 
     Examples
     --------

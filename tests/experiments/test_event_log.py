@@ -68,12 +68,12 @@ def test_segments_and_days_are_reports_on_their_own_units(engine):
     assert report.by["device"]["phone"].verdict is None
 
 
-def test_a_level_may_be_spelt_in_several_ways_and_so_may_a_missing_one(engine):
-    log = events()
+@pytest.mark.parametrize("unit", ["user", None])
+def test_a_level_may_be_spelt_in_several_ways_and_so_may_a_missing_one(engine, unit):
+    log = events() if unit else events().drop_duplicates("user")
     odd = log.device.map({"phone": " Phone", "desk": "desk "}).fillna(" ")
-    report = ab.analyze(
-        engine(log.assign(device=odd.where(log.index % 3 == 0, log.device))), by="device", **PLAN
-    )
+    saved = engine(log.assign(device=odd.where(log.index % 3 == 0, log.device)))
+    report = ab.analyze(saved, by="device", **PLAN | {"unit": unit})
     assert list(report.by["device"]) == [None, "desk", "phone"]
     assert numbers(report.by["device"]["phone"]) == by_hand(log[log.device == "phone"])
     assert numbers(report.by["device"][None]) == by_hand(log[log.device.isna()])
@@ -277,6 +277,36 @@ def test_a_quantile_of_clustered_rows_has_the_error_of_resampling_units(engine):
     assert row.effect == pytest.approx(np.quantile(ms[0], 0.75) - np.quantile(ms[1], 0.75))
     # Both are noisy, by about 7%. Independent rows would give 0.42 times as much.
     assert row.standard_error == pytest.approx(np.sqrt(np.var(again, axis=0).sum()), rel=0.2)
+
+
+def test_a_quantile_in_each_segment_is_that_of_its_own_rows(engine):
+    rng = np.random.default_rng(7)
+    data = pd.DataFrame(
+        {"variant": ["A", "B"] * 4000, "device": np.repeat(["desk", "phone"], 4000)}
+    )
+    slow = (data.variant == "B") & (data.device == "phone")
+    data["ms"] = rng.lognormal(5 + 0.4 * slow, 0.5)
+    metrics = {"m": ab.Quantile("ms", q=0.9)}
+    devices = ab.analyze(engine(data), control="A", metrics=metrics, by="device").by["device"]
+    for level, rows in data.groupby("device"):
+        expected = [rows.ms[rows.variant == arm].quantile(0.9) for arm in "BA"]
+        assert devices[level]["m", "B"].values == pytest.approx(expected)
+    assert devices.pvalue["m", "B"] < 0.001
+
+
+@pytest.mark.parametrize(("phone", "differs"), [([1, 2, 6], True), ([1, 6, 2], False)])
+def test_medians_deep_in_ties_are_compared_between_segments(phone, differs):
+    """Every median is 2, except that B's on phones is 3 if two thirds of its values are."""
+    usual = np.repeat([1, 2, 3], [100, 600, 200])
+    data = pd.DataFrame(
+        {
+            "variant": np.repeat(list("ABAB"), 900),
+            "device": np.repeat(["desk", "phone"], 1800),
+            "stars": np.concatenate([usual] * 3 + [np.repeat([1, 2, 3], np.multiply(phone, 100))]),
+        }
+    )
+    report = ab.analyze(data, control="A", metrics={"m": ab.Quantile("stars")}, by="device")
+    assert (report.by["device"].pvalue["m", "B"] < 0.001) == differs
 
 
 def test_crossovers_can_be_omitted_and_counted(engine):

@@ -30,6 +30,10 @@ SAVED = {
     "byte-order mark": lambda f: "\ufeff" + csv(f[["variant", *f.columns.drop("variant")]]),
     "mixed line ends": lambda f: csv(f).replace("\n", "\r\n", 50),
     "TRUE and FALSE": lambda f: csv(f.assign(converted=f.converted.map({0: "FALSE", 1: " True"}))),
+    "t and f": lambda f: csv(f.assign(converted=f.converted.map({0: "f", 1: "t"}))),
+    "Y and N, and a blank row": lambda f: (
+        csv(f.assign(converted=f.converted.map({0: "N", 1: "Y"}))) + "\n"
+    ),
     "blank rows": lambda f: csv(f).replace("\n", "\n\n,,,,,,,\n  \n", 3) + "\n\n",
     "title": lambda f: "Checkout test, week 3\n\n" + csv(f, sep=";"),
     "title naming the columns": lambda f: " ".join(f.columns) + " by day\n" + csv(f),
@@ -97,6 +101,8 @@ def test_skipped_lines_and_merged_labels_are_reported(shop, metrics, file):
         ("9,A,0,1,200,1,1,1,", "more cells than the header, ending in an empty one"),
         ('",A,0,1,1,1,1,1\n8,A,0,1,1,1,1,1\n",A,0,1,1,1,1,1', "whole rows inside it"),
         ("9,NA,0,1,1,1,1,1", "holds 'NA'.* name it in split="),
+        ("9,A,0,yes,1,1,1,1", "Column 'revenue' holds 'yes', which is not a number"),
+        ("9,A,0,1,1,n,1,1", "Column 'clicks' holds 'n', which is not a number"),
         ("9,A,0,12 €,1,1,1,1", "Column 'revenue' holds '12 €', which is not a number. Correct it"),
         (
             '9,A,0,"12,5",1,1,1,1',

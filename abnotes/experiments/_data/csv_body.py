@@ -11,6 +11,7 @@ import numpy as np
 
 QUOTES: dict[str, Any] = {"quotechar": '"', "escapechar": '"', "comment": "", "skiprows": 0}
 
+_TRUTHS = {"true", "false", "yes", "no", "t", "f", "y", "n"}
 _GROUPED = re.compile(rb"_(?<=\d_)\d")  # DuckDB would read 2026_05 as a number
 _CLEAR_MARK = re.compile(r"[-+]?\d*([.,])(\d\d?|\d{4,})")  # 1,234 could be read two ways
 
@@ -48,7 +49,5 @@ class Body:
         mark = decimal or next((found[1] for found in marks if found), usual)
         if self.delimiters != self.lines * (len(cells) - 1) or self.grouped or mark is None:
             return {}
-        types = {
-            cell: "boolean" if {"true", "false"} & {*seen[cell]} else "double" for cell in seen
-        }
+        types = {cell: "boolean" if _TRUTHS & {*seen[cell]} else "double" for cell in seen}
         return {"columns": dict.fromkeys(cells, "varchar") | types, "decimal": mark}

@@ -12,13 +12,13 @@ from abnotes.experiments._data.names import MISSING
 
 _BLANK = r"\s\x{00a0}\x{202f}"
 _MISSING = "(" + ", ".join(f"'{word}'" for word in MISSING) + ")"
+_AMOUNT = "not in (0, 1)"
 _MARKS = {".": "a decimal point", ",": "a decimal comma"}
 
 
 def first_look(cell: str, name: str, *, doubt_points: bool) -> list[str]:
     """A cell's plain value, and its text if in doubt. With ``doubt_points``, 1.234 is in doubt."""
-    number = f"if(contains({cell}, '_'), null, try_cast({cell} as double))"  # DuckDB skips a _
-    plain = f"coalesce({number}, {_truth(f'lower({cell})')})"
+    plain = f"if(contains({cell}, '_'), null, try_cast({cell} as double))"  # DuckDB skips a _
     doubt = f"{plain} is null" + (f" or trim({cell})[-4] = '.'" if doubt_points else "")
     return [f"{plain} as {name}", f"case when {doubt} then nullif({cell}, '') end as {name}_text"]
 
@@ -50,7 +50,8 @@ def _tidy(cell: str) -> str:
 
 
 def _truth(word: str) -> str:
-    return f"case when {word} in ('true', 'yes') then 1 when {word} in ('false', 'no') then 0 end"
+    """SQL for 1 or 0, from true and false, yes and no, or their first letters."""
+    return f"try_cast({word} as boolean)::int"
 
 
 def _parsed(cell: str, mark: str) -> str:
@@ -58,29 +59,32 @@ def _parsed(cell: str, mark: str) -> str:
     text, groups = _tidy(cell), f"[{',' if mark == '.' else '.'}''’{_BLANK}]"
     shape = rf"[-+]?(\d*|[1-9]\d{{0,2}}({groups}\d{{3}})+)([{mark}]\d*)?(e[-+]?\d+)?"
     digits = f"replace(regexp_replace({text}, '{groups}', '', 'g'), ',', '.')"
-    return f"if(regexp_full_match({text}, '{shape}'), try_cast({digits} as double), {_truth(text)})"
+    read = f"if(regexp_full_match({text}, '{shape}'), try_cast({digits} as double), {_truth(text)})"
+    return f"coalesce({_truth(cell)}, {read})"  # which spares most words the slow patterns
 
 
 def _examples(table: Any, column: str, *, closely: bool) -> list[Any]:
     """Cells that are not numbers, need a decimal point, need a comma, or read two ways."""
     text = f"{column}_text"
-    is_fraction = f"{text} is null and {column} % 1 != 0 and isfinite({column})"
-    fraction = f"min({column}) filter ({is_fraction})::varchar"
-    plain_point = table.aggregate(fraction).fetchall()[0][0]
+    plain = table.filter(f"{text} is null and isfinite({column})")
+    examples = (f"min({column}) filter ({column} {x})::varchar" for x in ("% 1 != 0", _AMOUNT))
+    fraction, plain_amount = plain.aggregate(", ".join(examples)).fetchall()[0]
     if not closely:
-        return [None, plain_point, None, None]
+        return [None, fraction, None, None]
     readings = f"{text}, {_parsed(text, '.')} as point, {_parsed(text, ',')} as comma"
     kinds = [
         f"point is null and comma is null and {_tidy(text)} not in {_MISSING}",
+        f"{_truth(_tidy(text))} is not null and {_tidy(text)} >= 'a'",
+        f"coalesce(point, comma) {_AMOUNT}",
         "point is not null and comma is null",
         "point is null and comma is not null",
         "point != comma",
     ]
     distinct = table.project(text).filter(f"{text} is not null").distinct().project(readings)
-    wrong, point, comma, either = distinct.aggregate(
-        ", ".join(f"min({text}) filter ({kind})" for kind in kinds)
-    ).fetchall()[0]
-    return [wrong, point or plain_point, comma, either]
+    found = distinct.aggregate(", ".join(f"min({text}) filter ({kind})" for kind in kinds))
+    wrong, word, amount, point, comma, either = found.fetchall()[0]
+    # Among amounts, a "yes" is text and not a 1.
+    return [wrong or (word if amount or plain_amount else None), point or fraction, comma, either]
 
 
 def _decimal_mark(examples: Mapping[str, list[Any]], decimal: str | None) -> tuple[str, list[str]]:
