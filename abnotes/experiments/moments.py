@@ -12,8 +12,8 @@ from abnotes._numeric import Array
 from abnotes.values.samples import Summary
 
 _DEGREES = np.add.outer(range(4), range(4))
-_BINOMIALS = np.array([[math.comb(i, k) for k in range(4)] for i in range(4)])
-_STEPS = np.tril(np.subtract.outer(range(4), range(4)))
+_BINOMIALS = np.array([[math.comb(i, k) for k in range(4)] for i in range(4)], dtype=float)
+_STEPS = np.tril(np.subtract.outer(range(4), range(4), dtype=float))
 _ROUNDING = 1e-13  # a spread this small beside the mean is the error of averaging a unit's rows
 
 
@@ -101,6 +101,6 @@ class Moments:
 
 def _moved(sums: Array, dy: float, dx: float) -> Array:
     """The sums after adding dy to every y and dx to every x, by the binomial theorem."""
-    left, right = (_BINOMIALS * np.float64(d) ** _STEPS for d in (dy, dx))
+    left, right = _BINOMIALS * np.array([[[dy]], [[dx]]]) ** _STEPS
     with np.errstate(over="ignore", invalid="ignore"):  # only in the degrees that are dropped
         return np.where(_DEGREES <= 3, left @ sums @ right.T, 0)

@@ -113,19 +113,21 @@ def _survey(query: Query) -> tuple[Counter[Any], bool]:
 
 def _with_quantile_caps(query: Query) -> Query:
     """The query with the caps that are quantiles of all the units' values."""
-    caps = {}
-    for name, metric in query.metrics.items():
-        if metric.cap_quantile is not None:
-            rolled, terms = query.units()
-            quantile = nw.col("y").quantile(metric.cap_quantile, "linear")
-            ((caps[name],),) = fetch(rolled.select(y=terms[name]["y"]).select(quantile))
-            tallies = query.tallies[name].values()
-            if min(t.low for t in tallies) == caps[name] < max(t.high for t in tallies):
-                raise ValueError(
-                    f"cap_quantile={metric.cap_quantile} would cap all of {metric.column!r} at "
-                    f"{show(caps[name])}, its lowest value; choose a higher quantile, or pass cap=."
-                )
-    return replace(query, caps=caps) if caps else query
+    shares = {name: m.cap_quantile for name, m in query.metrics.items() if m.cap_quantile}
+    if not shares:
+        return query
+    rolled, terms = query.units()
+    values = rolled.select(**{f"y{i}": terms[name]["y"] for i, name in enumerate(shares)})
+    quantiles = (nw.nth(i).quantile(q, "linear") for i, q in enumerate(shares.values()))
+    caps = dict(zip(shares, fetch(values.select(*quantiles))[0], strict=True))
+    for name, cap in caps.items():
+        tallies = query.tallies[name].values()
+        if min(tally.low for tally in tallies) == cap < max(tally.high for tally in tallies):
+            raise ValueError(
+                f"cap_quantile={shares[name]} would cap all of {query.metrics[name].column!r} at "
+                f"{show(cap)}, its lowest value; choose a higher quantile, or pass cap=."
+            )
+    return replace(query, caps=caps)
 
 
 def _centred(query: Query) -> Query:
