@@ -118,7 +118,7 @@ def are_amounts(first: Summary, second: Summary) -> Real:
     everyone = first + second
     mean, sd = abs(everyone.mean), everyone.sd
     one_sided = 2 * everyone.mean / sd * everyone.skewness >= 1 - (mean / sd) ** 2
-    large: Real = np.where(first.n < second.n, second.mean, first.mean)
+    large: Real = np.where(first.n > second.n, first.mean, second.mean)
     return one_sided & (np.sign(first.mean) * np.sign(second.mean) >= 0) & (large != 0)
 
 

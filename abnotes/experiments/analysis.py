@@ -83,8 +83,9 @@ def analyze(
         A few rows that follow a gap of over two days do not set that time.
     crossovers
         What to do with units seen in more than one arm: "raise", or "omit" them. They tend to be
-        heavy users, so the verdict is withheld if they exceed 1.5% of the smallest arm. For unequal
-        arms the limit is 0.1% of it, or 0.15 times its square root if that is less.
+        heavy users, so the verdict is withheld if they exceed 1.5% of the smallest arm. If the arms
+        are unequal, or one lost more of them, the limit is 0.1% of it, or 0.15 times its square
+        root if that is less.
     nan_policy
         What to do with a missing outcome: "raise", "omit" it from that metric, or count it as
         "zero". A metric's own policy comes first. If the primary metric's omitted values depend
@@ -147,6 +148,7 @@ def analyze(
         cumulative=Parts("entered by", so_far, build),
         split_changed=design.split_changed(days, reduced.arms) if days else None,
         crossovers=reduced.crossovers,
+        crossed_one_way=reduced.crossed_one_way,
         unfinished=reduced.unfinished,
         outcomes_final=reduced.outcomes_final,
         biased=reduced.biased,

@@ -39,7 +39,7 @@ def _depends_on_arm(
     less than zeros and ones do, so they weigh as much as a larger number of whole units.
     """
     table = np.array([[some[arm], size - some[arm]] for arm, size in sizes.items() if size], float)
-    total, units = table[:, 0].sum(), table.sum()
+    total, units = sum(some.values()), table.sum()
     if len(table) < 2 or not 0 < total < units:
         return False
     if squares is not None:

@@ -75,8 +75,11 @@ class Cells:
         parts = [[each[phase] for phase in shared] for each in (first, second)]
         if min(sum(part.n for part in each) for each in parts) < 2:
             raise NotEnoughDataError("an arm has fewer than 2 units")
+        if len(shared) == 1:
+            return parts[0][0], parts[1][0]
         weights = np.array([a.n * b.n / (a.n + b.n) for a, b in zip(*parts, strict=True)])
-        return Moments.mix(parts[0], weights), Moments.mix(parts[1], weights)
+        variances = np.array([(a + b).outcome().sd ** 2 for a, b in zip(*parts, strict=True)])
+        return Moments.mix(parts[0], weights, variances), Moments.mix(parts[1], weights, variances)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,5 +93,6 @@ class Reduced:
     days: Mapping[Any, Cells]
     biased: tuple[str, ...] = ()  # the metrics whose omitted values depend on the arm
     crossovers: int = 0
+    crossed_one_way: bool = False
     unfinished: int = 0
     outcomes_final: bool = True

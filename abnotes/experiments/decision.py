@@ -71,11 +71,11 @@ def ranked_arms(report: "Report") -> list[Arm]:
 def too_many_crossovers(report: "Report") -> bool:
     """Heavy users cross most, and a small arm loses a larger share of its own than a large one.
 
-    That fakes a difference, which must stay well inside the standard error. So with unequal arms
-    the number allowed grows only as the root of the size.
+    So does an arm whose users fall back to another. That fakes a difference, which must stay well
+    inside the standard error, so the number allowed then grows only as the root of the size.
     """
-    smallest = min(report.sizes.values())
-    if len(set(report.sample_ratio.expected.values())) == 1 and len(report.phases) < 2:
+    smallest, shares = min(report.sizes.values()), set(report.sample_ratio.expected.values())
+    if len(shares) == 1 and len(report.phases) < 2 and not report.crossed_one_way:
         return report.crossovers > 0.015 * smallest
     return report.crossovers > min(0.001 * smallest, 0.15 * math.sqrt(smallest))
 

@@ -105,6 +105,8 @@ class Design:
 
     def _against_plan(self, sizes: dict[Any, int], split: Any) -> tuple[dict[Any, int], Any]:
         """The sizes and the split under the same names. A planned arm with no units has size 0."""
+        if self.starts and np.shape(split) == (len(sizes),) and not hasattr(split, "items"):
+            split = dict(zip(sizes, split, strict=True))
         if not hasattr(split, "items"):
             return sizes, split
         spelt = {names.key(arm): arm for arm in sizes}

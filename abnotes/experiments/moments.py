@@ -49,12 +49,15 @@ class Moments:
         return cls(summary.mean, 0.0, sums, has_cubes=summary.skewness is not None)
 
     @classmethod
-    def mix(cls, parts: Sequence["Moments"], weights: Array) -> "Moments":
-        """A sample whose mean has the variance and skewness of the parts' weighted mean."""
-        if len(parts) == 1:
-            return parts[0]
+    def mix(cls, parts: Sequence["Moments"], weights: Array, variances: Array) -> "Moments":
+        """A sample whose mean has the variance and skewness of the parts' weighted mean.
+
+        Its size is what the parts would be worth if they had these ``variances``. So an arm that is
+        small where the noise is counts as small, and the test allows for its skew.
+        """
         weights, sizes = weights / weights.sum(), np.array([part.n for part in parts])
-        n, sums = max(round(1 / (weights**2 / sizes).sum()), 2), np.zeros((4, 4))
+        noise = weights * variances if variances.any() else weights
+        n, sums = max(round(noise.sum() / (noise @ (weights / sizes))), 2), np.zeros((4, 4))
         for part, weight in zip(parts, weights, strict=True):
             share = weight * n / part.n
             scales = [0, 0, share * weight * (n - 1) / max(part.n - 1, 1), share**3, 0, 0, 0]

@@ -122,8 +122,11 @@ def segments(report: "Report") -> Notes:
         notes.append(f"{text}.")
     if len(found) > _NAMED:
         notes.append(f"So do {len(found) - _NAMED} more lifts; see report.by.")
-    if report.by and not found:
-        notes.append(f"No lift differs clearly by {' or '.join(report.by)}.")
+    untested = [name for name, each in report.by.items() if {*each.pvalue.values()} == {None}]
+    if not found and (tested := [name for name in report.by if name not in untested]):
+        notes.append(f"No lift differs clearly by {' or '.join(tested)}.")
+    if untested:
+        notes.append(f"There is too little data to compare lifts by {' or '.join(untested)}.")
     return tuple(notes)
 
 
@@ -190,7 +193,10 @@ def _why_untrusted(report: "Report") -> Iterator[str]:
         yield "If the split was meant to be unequal, pass it as split=."
     if rule.too_many_crossovers(report):
         yield f"Leaving out {_text.plural(report.crossovers, 'unit')} seen in more than one arm can"
-        yield "bias the rest, since heavy users cross most. Find out why they crossed."
+        yield "bias the rest, since heavy users cross most."
+        if report.crossed_one_way:
+            yield "One arm lost more of them than another."
+        yield "Find out why they crossed."
     if report.rows[0].metric in report.biased:
         yield f"Values of {report.rows[0].metric} were omitted more often in some arms, so those"
         yield "that are left cannot be compared. Find out why they are missing. If a blank"

@@ -133,7 +133,8 @@ class Query:
             if metric.nan_policy == "zero":
                 values[:needed] = [value.fill_null(0.0) for value in values[:needed]]
             else:
-                values = [nw.when(~missing).then(value) for value in values]
+                lost = needed if self.design.unit else None  # any row may hold a unit's covariate
+                values[:lost] = [nw.when(~missing).then(value) for value in values[:lost]]
                 terms["gap_share"] = missing.cast(nw.Float64)
         if (invalid := metric.invalid(*values)) is not None:
             terms["invalid"] = nw.when(invalid).then(values[0])

@@ -16,7 +16,7 @@ import narwhals as nw
 import numpy as np
 
 from abnotes._checks import show
-from abnotes._text import Notes
+from abnotes._text import Notes, plural
 from abnotes.experiments import audit
 from abnotes.experiments._data import names, ranks, sources, times, units
 from abnotes.experiments._data.query import Query
@@ -47,9 +47,11 @@ def reduce_rows(
         query = Query(frame, metrics, dict(zip(wanted, numbers, strict=True)), design, first_cut)
         query, rows, merged = _with_arms(query)
         outcomes_final = design.window is not None or rows == query.count("units").total()
-        query, crossovers, crossed = units.without_crossovers(query)
+        query, crossovers, one_way = units.without_crossovers(query)
         units.refuse_early(query)
-        notes += merged + left_out + crossed
+        notes += merged + left_out
+        if crossovers:
+            notes += (f"Left out {plural(crossovers, 'unit')} seen in more than one arm.",)
         notes += tuple(note for name in metrics for note in audit.values(query, name))
         biased = tuple(name for name in metrics if audit.is_biased(query, name))
         query = _centred(_with_quantile_caps(query))
@@ -75,6 +77,7 @@ def reduce_rows(
         days={date(1970, 1, 1) + timedelta(day): parts[day] for day in days},
         biased=biased,
         crossovers=crossovers,
+        crossed_one_way=one_way,
         unfinished=unfinished,
         outcomes_final=outcomes_final,
     )
@@ -88,6 +91,8 @@ def _with_arms(query: Query) -> tuple[Query, int, Notes]:
         complete = all(t.is_complete for cells in query.tallies.values() for t in cells.values())
     else:
         rows, complete = _survey(query)
+    if design.window and len(rows) == 1:
+        raise ValueError(f"Only units of {show(*rows)} have had their whole window; shorten it.")
     spellings, merged = names.arms(rows, design.group, design.control, design.planned)
     if design.unit is None and complete and not merged:  # the first pass stands
         query.arms.update({labels[0]: name for name, labels in spellings.items()})

@@ -11,6 +11,7 @@ import numpy as np
 
 from abnotes._checks import show
 from abnotes._text import Notes, moment, plural
+from abnotes.comparisons.tables import sample_ratio
 from abnotes.experiments._data import names
 from abnotes.experiments._data.query import Query, disagree
 from abnotes.experiments._data.sources import Frame, fetch
@@ -84,11 +85,11 @@ def refuse_early(query: Query) -> None:
         )
 
 
-def without_crossovers(query: Query) -> tuple[Query, int, Notes]:
-    """The units that stayed in one arm, if the caller allows that; and how many did not."""
+def without_crossovers(query: Query) -> tuple[Query, int, bool]:
+    """The units that stayed in one arm; how many did not; and whether some arm lost more."""
     frame, design, count = query.frame, query.design, query.count("crossed").total()
     if not count:
-        return query, 0, ()
+        return query, 0, False
     if not design.omit_crossovers:
         raise ValueError(
             f"unit={design.unit!r} has {count:,} in more than one arm, such as "
@@ -98,8 +99,12 @@ def without_crossovers(query: Query) -> tuple[Query, int, Notes]:
         )
     if count == query.count("units").total():
         raise ValueError(f"Every {design.unit} is in more than one arm; nothing is left.")
-    query = replace(query, frame=frame.join(_divided(frame, "arm"), on="unit", how="anti"))
-    return query, count, (f"Left out {plural(count, 'unit')} seen in more than one arm.",)
+    stayed, crossed = (frame.join(_divided(frame, "arm"), "unit", how) for how in ("anti", "semi"))
+    rows = crossed.group_by("unit", "arm").agg(nw.len())
+    homes = rows.filter(2 * nw.col("len") > nw.col("len").sum().over("unit"))
+    lost = dict.fromkeys(query.arms, 0) | dict(fetch(homes.group_by("arm").agg(nw.len())))
+    one_way = any(lost.values()) and sample_ratio(lost).pvalue < 0.01
+    return replace(query, frame=stayed), count, one_way
 
 
 def with_levels(query: Query, cut: str, column: str) -> tuple[Query, dict[Any, Any], Notes]:
