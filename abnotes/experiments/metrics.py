@@ -283,7 +283,9 @@ class Ratio(Metric):
     """One column's total over another's, such as clicks per view, when users were randomised.
 
     Views of one user are not independent, so the standard error comes from how the users' totals
-    vary (the delta method). The options are those of ``Mean``, without a covariate or a cap.
+    vary (the delta method). It is widened where a few users hold much of the denominator, so that
+    an arm is worth under 200 equal ones. The options are those of ``Mean``, without a covariate
+    or a cap.
 
     Examples
     --------
@@ -314,12 +316,25 @@ def _linearised(arm: Moments) -> Summary:
     """The delta method: near the means, ȳ/x̄ moves as the mean of (y − ratio·x)/x̄ does."""
     ratio = arm.y / arm.x
     linear = arm.combination(1 / arm.x, -ratio / arm.x, ratio)
-    if arm.nonzero >= min(arm.n, _MANY):
+    # The sums of the squares and of the cubes of the units' shares of the denominator.
+    partner, n, some = arm.partner(), arm.n, arm.nonzero
+    cv = partner.sd / arm.x * math.sqrt(1 - 1 / n)
+    squares, cubes = (1 + cv**2) / n, (1 + 3 * cv**2 + (partner.skewness or 0) * cv**3) / n**2
+    if squares <= 1 / _MANY:
         return linear
     # Units with no denominator say nothing about the ratio, so they add no degrees of freedom.
-    share = arm.nonzero / arm.n
-    sd = linear.sd * share * math.sqrt((arm.n - 1) / (arm.nonzero - 1))
-    return Summary(arm.nonzero, ratio, sd, linear.skewness and linear.skewness * math.sqrt(share))
+    variance = (linear.sd * some / n) ** 2 * (n - 1) / (some - 1)
+    variance *= max(_understated(squares, cubes) / _understated(1 / some, 1 / some**2), 1)
+    return Summary(some, ratio, math.sqrt(variance), (linear.skewness or 0) * math.sqrt(some / n))
+
+
+def _understated(squares: float, cubes: float) -> float:
+    """How far residuals understate a ratio's variance, if each unit has a true ratio of its own.
+
+    A heavy unit pulls the ratio towards itself, and so hides its own residual. What is left is
+    worth about ``1 / squares`` units, and the second factor is (t / z)² for so many.
+    """
+    return squares / max(squares - 2 * cubes + squares**2, 1e-12) * (1 + 2.4 * squares)
 
 
 @dataclass(frozen=True)

@@ -46,19 +46,25 @@ def _independent_rows(frame: Frame, keys: Sequence[str], q: float) -> dict[Any, 
     """How many independent rows would pin the quantile down as well as each cell's rows do.
 
     The share of rows below the quantile is a ratio of two totals over units, and the delta method
-    gives its variance (Deng, Knoblich and Lu, 2018).
+    gives its variance (Deng, Knoblich and Lu, 2018). A small arm that has missed its slow, heavy
+    units looks surer than it is, so a variance below what all arms suggest moves halfway there.
     """
     is_below = nw.col("y").rank("min").over(keys) - 1 <= q * (nw.col("n") - 1)
     below, rows = nw.col("below"), nw.col("rows").cast(nw.Float64)
     units = frame.with_columns(below=is_below.cast(nw.Float64)).group_by(*keys, "unit")
     sums = below, rows, below * below, below * rows, rows * rows
     cells = units.agg(below.sum(), rows=nw.len()).group_by(keys)
-    worth = {}
-    for row in fetch(cells.agg(nw.len(), **{f"s{i}": each.sum() for i, each in enumerate(sums)})):
-        count, under, n, squares, products, sizes = row[len(keys) :]
-        share = under / n
-        scatter = squares - 2 * share * products + share**2 * sizes
-        # If ties leave no row above the quantile, take each unit's rows to be all alike.
-        effect = scatter / (n * share * (1 - share)) if share < 1 else sizes / n
-        worth[row[: len(keys)]] = int(n / max(effect * count / (count - 1), 1)) if count > 1 else 1
-    return worth
+    found = fetch(cells.agg(nw.len(), **{f"s{i}": each.sum() for i, each in enumerate(sums)}))
+    totals = np.array([row[len(keys) :] for row in found], dtype=float).reshape(-1, 6)
+    count, under, n, squares, products, sizes = totals.T
+    share = under / n
+    scatter = squares - 2 * share * products + share**2 * sizes
+    # If ties leave no row above the quantile, take each unit's rows to be all alike.
+    own = np.divide(scatter, share * (1 - share), out=sizes.copy(), where=share < 1)
+    # The correlation between one unit's rows, from all the arms of the cell's level.
+    level = np.unique([repr(row[1 : len(keys)]) for row in found], return_inverse=True)[1]
+    correlation = np.bincount(level, own - n) / np.maximum(np.bincount(level, sizes - n), 1)
+    usual = n + correlation[level] * (sizes - n)
+    effect = np.maximum(own, (own + usual) / 2) / n * count / np.maximum(count - 1, 1)
+    worth = np.where(count > 1, n / np.maximum(effect, 1), 1).astype(int).tolist()
+    return {row[: len(keys)]: each for row, each in zip(found, worth, strict=True)}

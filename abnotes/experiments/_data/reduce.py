@@ -94,13 +94,15 @@ def _with_arms(query: Query) -> tuple[Query, int, Notes]:
     if design.window and len(rows) == 1:
         raise ValueError(f"Only units of {show(*rows)} have had their whole window; shorten it.")
     spellings, merged = names.arms(rows, design.group, design.control, design.planned)
+    absent = {arm: None for arm in design.planned if names.key(arm) not in map(names.key, rows)}
+    notes = merged + tuple(f"The split names {arm}, but no unit of it counts." for arm in absent)
     if design.unit is None and complete and not merged:  # the first pass stands
         query.arms.update({labels[0]: name for name, labels in spellings.items()})
-        return query, rows.total(), ()
+        return query, rows.total(), notes
     spelt = enumerate(spellings.values())  # as numbers, so that a unit's rows can be compared
     numbers = (i * nw.col("arm").is_in(labels).cast(nw.Int32) for i, labels in spelt if i)
     frame, arms = query.frame.with_columns(arm=reduce(add, numbers)), dict(enumerate(spellings))
-    return replace(query, frame=frame, arms=arms, careful=not complete), rows.total(), merged
+    return replace(query, frame=frame, arms=arms, careful=not complete), rows.total(), notes
 
 
 def _survey(query: Query) -> tuple[Counter[Any], bool]:
