@@ -217,6 +217,10 @@ row = ab.analyze(first, control="A", metrics=metrics)["click rate", "B"]
 print(f"p = {row.pvalue:.4f}, and by hand {delta.pvalue[0]:.4f}")
 
 # %% [markdown]
+# The method needs many readers to share the views. If one reader holds most of them, the ratio
+# follows that reader, whose residual is then tiny, and the interval is far too narrow. That is
+# common in small segments, so `ab.Ratio` widens the interval where views are so concentrated.
+#
 # ## CUPED: subtract what you could have predicted
 #
 # An online grocer shows recipes to half of its customers. In our simulation they add

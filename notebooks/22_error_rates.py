@@ -1286,15 +1286,16 @@ for name, design in options.items():
 report(logs, "Option")
 
 # %% [markdown]
-# No option is above 5% by more than Monte Carlo error, but so few runs could hide even a doubled
-# rate.
+# No option is above 5% by more than Monte Carlo error. So few runs could hide even a doubled rate,
+# which is why the package's slower tests try each option 2,000 times, on other designs.
 #
 # ### Leaving out crossovers
 #
 # A **crossover** is a user seen in both arms, and `crossovers="omit"` drops them. Our 200,000 users
 # make 1, 10 or 100 visits and spend in proportion, and any visit may be assigned afresh. We test
 # those who stay, with a lift of 10% as the effect. Each row gives the crossovers as a share of the
-# smaller arm, and the split.
+# smaller arm, and the split. In the last row only B's users cross, as when a page fails to load
+# and the old one is shown.
 
 # %%
 VISITS, MIX = np.array([1, 10, 100]), np.array([0.9, 0.09, 0.01])
@@ -1319,14 +1320,19 @@ for b, a, part in [
     arms = stayers(a, b, chance), *(stayers(b, a, chance, s) for s in (1, 1.1))
     name = f"{part:.1%} at {100 * b // (a + b)}/{100 * a // (a + b)}"
     crossed[name] = batched(ab.t_test, arms, 0.1 * (MIX @ VISITS))
-report(crossed, "Crossovers", outside=list(crossed)[1::3])
+new = (stayers(100_000, 100_000, 0.01 / (MIX @ VISITS), s) for s in (1, 1.1))
+arms = stayers(100_000, 100_000, 0), *new
+crossed["0.5%, all from B"] = batched(ab.t_test, arms, 0.1 * (MIX @ VISITS))
+report(crossed, "Crossovers", outside=[list(crossed)[i] for i in (1, 4, 5)])
 
 # %% [markdown]
 # Heavy users cross most. A small arm loses a larger share of them, which fakes a difference. Equal
-# arms lose them alike, so the test holds, but the effect shrinks.
+# arms that lose them alike keep the test's level, but the effect shrinks. If only one arm loses
+# them, equal sizes are no help.
 #
-# So `analyze` withholds its verdict above 0.1% for unequal arms, and above 1.5% for equal ones. We
-# mark those rows †. The harm has already begun at these limits: the first has
+# So `analyze` allows 1.5% only in equal arms that lost them alike, counting each crossover in the
+# arm that has most of their rows. Otherwise it withholds its verdict above 0.1%. We mark the rows
+# that it would withhold †. The harm has already begun at these limits: the first has
 # 6.1%<!-- crossed['0.1% at 10/90'].false.value:.1% --> false positives, and the second's interval
 # misses too often. Larger unequal arms would notice the same bias more easily, so their limit is a
 # smaller share.

@@ -445,11 +445,11 @@ def test_every_option_of_an_event_log_keeps_its_level_and_has_power(logs):
 
 @after("crossed = {}")
 def test_crossovers_fake_a_difference_in_unequal_arms_and_shrink_one_in_equal_arms(crossed):
-    unequal, too_unequal, equal, limit, too_many = crossed.values()
+    unequal, too_unequal, equal, limit, too_many, one_way = crossed.values()
     assert 0.05 < unequal.false.value < 0.06 + 2 * unequal.false.error
     assert near(equal.false, 0.05)
     assert min(unequal.coverage.value, equal.coverage.value) > 0.93
-    assert too_unequal.false.value > 0.2
+    assert min(too_unequal.false.value, one_way.false.value) > 0.2
     assert near(limit.false, 0.05)
     assert near(too_many.false, 0.05)
     assert too_many.coverage.value < 0.6 < limit.coverage.value < 0.93

@@ -156,6 +156,42 @@ def test_an_arm_can_join_in_a_later_phase():
     assert numbers(report)[12:] == pytest.approx(numbers(alone)[4:])
 
 
+@pytest.mark.parametrize("late", [{"A": 1, "B": 1, "C": 1}, [1, 1, 1]])
+def test_a_phase_whose_windows_are_all_open_changes_nothing(late):
+    log = events()
+    joins = (log.groupby("user")["at"].transform("min") >= "2026-05-20") & (log.user % 3 == 0)
+    log.loc[joins, "variant"] = "C"
+    options = PLAN | {"time": "at", "window": "7d"}
+    split = {"2026-05-04": {"A": 1, "B": 1}, "2026-05-20": late}
+    report = ab.analyze(log, split=split, **options)
+    assert numbers(report) == pytest.approx(numbers(ab.analyze(log, **options)))
+    assert ("The split names C, but no unit of it counts." in report.notes) == ("C" in late)
+
+
+def test_a_list_may_give_an_arm_no_share_of_a_phase():
+    log = events()
+    late = log.groupby("user")["at"].transform("min") >= "2026-05-18"
+    log.loc[late, "variant"] = "B"
+    report = ab.analyze(log, time="at", split={"2026-05-04": [1, 1], "2026-05-18": [0, 1]}, **PLAN)
+    assert numbers(report) == by_hand(log[~late])
+
+
+def test_an_arm_whose_windows_are_all_open_is_blamed_on_the_window():
+    log = events()
+    log["variant"] = np.where(log.groupby("user")["at"].transform("min") < "2026-05-20", "A", "B")
+    with pytest.raises(ValueError, match="Only units of 'A' have had their whole window"):
+        ab.analyze(log, time="at", window="7d", **PLAN)
+
+
+def test_a_covariate_may_sit_in_a_row_that_has_no_outcome(engine):
+    users = per_user(events()).reset_index()
+    users["before"] = users.spent + np.random.default_rng(8).normal(0, 20, len(users))
+    log = pd.concat([users.assign(spent=np.nan), users.assign(before=np.nan)])
+    plan = PLAN | {"metrics": {"m": ab.Mean("spent", covariate="before", nan_policy="omit")}}
+    found, clean = (ab.analyze(data, **plan) for data in (engine(log), users))
+    assert numbers(found) == pytest.approx(numbers(clean))
+
+
 FORMS = [
     "%Y-%m-%d %H:%M:%S",
     "%Y-%m-%dT%H:%M:%S.000Z",
@@ -216,6 +252,18 @@ def test_the_same_lift_on_different_rates_is_no_difference():
     report = totals(phone=(2000, 2400), desk=(20_000, 24_000))
     assert report.by["device"].pvalue["orders", "B"] > 0.99
     assert "No lift differs clearly by device." in str(report)
+
+
+def test_a_tiny_level_whose_control_is_zero_has_little_say():
+    rows = [("US", 500, 10_000), ("US", 520, 10_000), ("DE", 3, 60), ("DE", 2, 35)]
+    rows += [("IS", 0, 10), ("IS", 1, 10)]
+    table = pd.DataFrame(rows, columns=["country", "y", "n"]).assign(variant=list("ABABAB"))
+    report = ab.analyze(table, control="A", by="country", metrics={"m": ab.Rate("y", trials="n")})
+    assert report.by["country"].pvalue["m", "B"] > 0.3
+
+
+def test_segments_that_cannot_be_compared_are_not_called_alike():
+    assert "too little data to compare lifts by device" in str(totals(phone=(20, 24), tv=(0, 0)))
 
 
 def test_two_large_segments_agree_with_the_z_test_of_log_ratios():
@@ -329,6 +377,16 @@ def test_too_many_crossovers_withhold_the_verdict(share, crossed, trusted):
     data = pd.DataFrame({"variant": arms, "user": users, "ordered": 0, "spent": 0})
     report = ab.analyze(data, crossovers="omit", split=[share, 1], **PLAN)
     assert (report.verdict != "untrusted") == trusted
+
+
+@pytest.mark.parametrize(("homes", "trusted"), [("AB" * 6, True), ("B" * 12, False)])
+def test_crossovers_that_all_leave_one_arm_get_the_strict_limit(engine, homes, trusted):
+    rows = [(arm, user) for user, arm in enumerate("AB" * 1000)]
+    rows += [(arm, -1 - user) for user, home in enumerate(homes) for arm in ("A", "B", home)]
+    data = pd.DataFrame(rows, columns=["variant", "user"]).assign(ordered=0, spent=0)
+    report = ab.analyze(engine(data), crossovers="omit", **PLAN)
+    assert (report.crossovers, report.crossed_one_way) == (12, not trusted)
+    assert ("One arm lost more" in report.decision) != trusted
 
 
 @pytest.mark.parametrize("small", [200_000, 2_000_000])

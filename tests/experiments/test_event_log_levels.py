@@ -38,6 +38,14 @@ def ramp(rng):
     return found(analysed(layout, lambda: spend(rng, payers), ab.Mean, time="at", split=RAMP))
 
 
+def ramp_with_a_rich_start(rng):
+    """The first users buy three times as often, and spend three times as much."""
+    phase, arm = np.divmod(np.repeat(range(4), [4750, 250, 2500, 2500]), 2)
+    layout, times = {"variant": arm, "at": DAYS[8 * phase]}, 3 - 2 * phase
+    options = {"time": "at", "split": {"2026-05-04": [19, 1], "2026-05-12": [1, 1]}}
+    return found(analysed(layout, lambda: times * spend(rng, 0.05 * times), ab.Mean, **options))
+
+
 def cap(rng):
     arm = np.repeat([0, 1], [4000, 1000])
     payers = np.full(arm.size, 0.08)
@@ -46,11 +54,11 @@ def cap(rng):
 
 
 def quantile(rng):
-    """Users have from one row to dozens, and the busy ones are slow."""
-    rows = rng.geometric(0.2, 100_000)
+    """Users have from one row to hundreds, and the busy ones are slow."""
+    rows = np.ceil(rng.lognormal(0.5, 1.3, 100_000)).astype(int)
     user = np.repeat(np.arange(rows.size), rows)
     ms = rng.lognormal(rng.normal(np.log(rows) / 4, 0.6)[user], 0.4)
-    log = pd.DataFrame({"variant": user % 4 // 3, "user": user, "run": user // 1000, "ms": ms})
+    log = pd.DataFrame({"variant": user % 5 // 4, "user": user, "run": user // 1000, "ms": ms})
     metrics = {"ms": ab.Quantile("ms", q=0.95)}
     runs = ab.analyze(log, control=0, metrics=metrics, unit="user", by="run").by["run"]
     return [run.rows[0].outcome in ("better", "worse") for run in runs.values()]
@@ -83,10 +91,29 @@ def segments(rng):
     return [p < 0.05 for p in report.by["level"].pvalue.values()]
 
 
+def click_rates(rng, users, **options):
+    """A few users have hundreds of views, and each has a click rate of their own."""
+    views = 1 + rng.poisson(3 * rng.lognormal(0, 1.5, (50, users)))
+    clicks = rng.binomial(views, rng.beta(1, 9, views.shape))
+    log = pd.DataFrame(np.vstack([clicks, views]).T).rename(columns=str)
+    log = log.assign(variant=np.arange(users) % 2, level=np.sqrt(np.arange(users) // 40) // 1)
+    metrics = {i: ab.Ratio(str(i), str(50 + i)) for i in range(50)}
+    return ab.analyze(log, control=0, metrics=metrics, **options)
+
+
+def small_ratio(rng):
+    return found(click_rates(rng, 60))
+
+
+def ratio_segments(rng):
+    return [p < 0.05 for p in click_rates(rng, 2560, by="level").by["level"].pvalue.values()]
+
+
+OPTIONS = [ramp, ramp_with_a_rich_start, cap, quantile, rare_daily_totals, monitored_ramp]
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "option", [ramp, cap, quantile, rare_daily_totals, monitored_ramp, segments]
-)
+@pytest.mark.parametrize("option", [*OPTIONS, segments, small_ratio, ratio_segments])
 def test_false_positives_stay_at_five_percent(option):
     rng, outcomes = np.random.default_rng(0), []
     while len(outcomes) < RUNS:
