@@ -683,7 +683,7 @@ for n in 10, 100:
     wilson[n] = (stats.binom.pmf(k, n, grid[:, None]) * covers).sum(axis=1)
 deepest = min(curve.min() for curve in wilson.values())
 
-# %% alt="Two jagged curves of coverage against the true rate, for 10 and for 100 trials. Both swing around 95%, less widely for 100 trials. Each has one deep dip close to a rate of zero." tags=["hide-input"]
+# %% tags=["hide-input"] alt="Two jagged curves of coverage against the true rate, for 10 and for 100 trials. Both swing around 95%, less widely for 100 trials. Each has one deep dip close to a rate of zero."
 # Draw the coverage against the true rate.
 fig, axes = plt.subplots(2, 1, figsize=(6.4, 4.8), sharex=True, sharey=True)
 limit = 100 * coverage_limit
@@ -1332,10 +1332,10 @@ report(crossed, "Crossovers", outside=[list(crossed)[i] for i in (1, 4, 5)])
 #
 # So `analyze` allows 1.5% only in equal arms that lost them alike, counting each crossover in the
 # arm that has most of their rows. Otherwise it withholds its verdict above 0.1%. We mark the rows
-# that it would withhold †. The harm has already begun at these limits: the first has
-# 6.1%<!-- crossed['0.1% at 10/90'].false.value:.1% --> false positives, and the second's interval
-# misses too often. Larger unequal arms would notice the same bias more easily, so their limit is a
-# smaller share.
+# that it would withhold †. The harm has already begun at these limits. At 0.1% the unequal arms
+# have 6.1%<!-- crossed['0.1% at 10/90'].false.value:.1% --> false positives, and at 1.5% the
+# interval misses too often. Larger arms would notice the same bias more easily, so for them the
+# 0.1% shrinks.
 #
 # ## Plans
 #
