@@ -139,13 +139,13 @@ def analyze(
         name: Segments(name, levels, build, design.mismatched(levels, reduced.arms))
         for name, levels in reduced.by.items()
     }
-    so_far = dict(zip(days, accumulate(days.values()), strict=True))
+    so_far = accumulate(days.values(), lambda before, day: Cells.total([before, day]))
     warnings = audit.warnings(chosen, reduced.whole, report, unit)
     return replace(
         report,
         by=segments,
         daily=Parts("entered on", days, build),
-        cumulative=Parts("entered by", so_far, build),
+        cumulative=Parts("entered by", dict(zip(days, so_far, strict=True)), build),
         split_changed=design.split_changed(days, reduced.arms) if days else None,
         crossovers=reduced.crossovers,
         crossed_one_way=reduced.crossed_one_way,

@@ -1,8 +1,7 @@
 """Checks on an experiment's data. Each raises, or returns the sentences that the report shows."""
 
 from collections.abc import Mapping
-from functools import partial, reduce
-from operator import add
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -177,7 +176,7 @@ def _on_the_t_test(
     if any(row.method == WEAKER for row in rows):
         notes.append(f"{name} came as totals, and its arms are unequal. {NO_SKEWNESS}")
     if not metric.rule:  # a metric that bounds its values has no outliers
-        whole = {arm: reduce(add, own.values()) for arm, own in phases.items() if own}
+        whole = {arm: Moments.total(own.values()) for arm, own in phases.items() if own}
         notes += _outliers(name, whole)
     if metric.covariate:
         notes.append(f"{name} is adjusted for {metric.covariate} (CUPED).")

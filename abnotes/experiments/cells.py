@@ -1,8 +1,9 @@
 """An experiment after aggregation: what is known of each metric, in each arm and phase."""
 
-from collections import Counter
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,16 +37,20 @@ class Ranked(NamedTuple):
 
 @dataclass(frozen=True)
 class Cells:
-    """The units of one report, segment or day. ``a + b`` merges two, but drops their quantiles."""
+    """The units of one report, segment or day."""
 
     sizes: Counter[tuple[Any, int]]  # by arm and phase
     moments: dict[tuple[str, Any, int], Moments]  # by metric, arm and phase
     ranked: dict[tuple[str, Any], Ranked]  # by metric and arm
 
-    def __add__(self, other: "Cells") -> "Cells":
-        shared = self.moments.keys() & other.moments.keys()
-        merged = {key: self.moments[key] + other.moments[key] for key in shared}
-        return Cells(self.sizes + other.sizes, self.moments | other.moments | merged, {})
+    @classmethod
+    def total(cls, parts: Collection["Cells"]) -> "Cells":
+        """The units of all the parts together, without their quantiles."""
+        alike = defaultdict(list)
+        for key, moments in chain.from_iterable(part.moments.items() for part in parts):
+            alike[key].append(moments)
+        merged = {key: Moments.total(each) for key, each in alike.items()}
+        return cls(sum((part.sizes for part in parts), Counter()), merged, {})
 
     def size(self, arm: Any) -> int:
         """The units of an arm, in all phases."""

@@ -1,14 +1,14 @@
 """The moments of one metric in one cell of an experiment: all that leaves the data's engine."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from abnotes._numeric import Array
+from abnotes._numeric import Array, Real
 from abnotes.values.samples import Summary
 
 _DEGREES = np.add.outer(range(4), range(4))
@@ -49,6 +49,16 @@ class Moments:
         return cls(summary.mean, 0.0, sums, has_cubes=summary.skewness is not None)
 
     @classmethod
+    def total(cls, parts: Collection["Moments"]) -> "Moments":
+        """The moments of all the parts' units together."""
+        largest = max(parts, key=lambda part: part.n)
+        offsets = np.array([(part.y - largest.y, part.x - largest.x) for part in parts])
+        sums = _moved(np.array([part.sums for part in parts]), *offsets.T).sum(axis=0)
+        low, high = min(part.low for part in parts), max(part.high for part in parts)
+        nonzero, has_cubes = sum(p.nonzero for p in parts), all(p.has_cubes for p in parts)
+        return cls.about(largest.y, largest.x, sums, low, high, nonzero, has_cubes)
+
+    @classmethod
     def mix(cls, parts: Sequence["Moments"], weights: Array, variances: Array) -> "Moments":
         """A sample whose mean has the variance and skewness of the parts' weighted mean.
 
@@ -72,11 +82,7 @@ class Moments:
         return round(float(self.sums[0, 0]))
 
     def __add__(self, other: "Moments") -> "Moments":
-        larger, smaller = (self, other) if self.n >= other.n else (other, self)
-        sums = larger.sums + _moved(smaller.sums, smaller.y - larger.y, smaller.x - larger.x)
-        low, high = min(self.low, other.low), max(self.high, other.high)
-        nonzero, has_cubes = self.nonzero + other.nonzero, self.has_cubes and other.has_cubes
-        return Moments.about(larger.y, larger.x, sums, low, high, nonzero, has_cubes)
+        return Moments.total([self, other])
 
     def outcome(self) -> Summary:
         """The summary of y."""
@@ -102,8 +108,8 @@ class Moments:
         return Summary(self.n, mean, sd, skewness if self.has_cubes else None)
 
 
-def _moved(sums: Array, dy: float, dx: float) -> Array:
+def _moved(sums: Array, dy: Real, dx: Real) -> Array:
     """The sums after adding dy to every y and dx to every x, by the binomial theorem."""
-    left, right = _BINOMIALS * np.array([[[dy]], [[dx]]]) ** _STEPS
+    left, right = _BINOMIALS * np.array([dy, dx])[..., None, None] ** _STEPS
     with np.errstate(over="ignore", invalid="ignore"):  # only in the degrees that are dropped
-        return np.where(_DEGREES <= 3, left @ sums @ right.T, 0)
+        return np.where(_DEGREES <= 3, left @ sums @ right.mT, 0)

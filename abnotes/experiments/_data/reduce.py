@@ -58,7 +58,7 @@ def reduce_rows(
         notes += audit.caps(query)
 
         parts = _cells(query)
-        whole = reduce(add, parts.values())
+        whole = Cells.total(parts.values())
         ranks.add({None: whole}, query, None)
         by = {}
         for cut, column in segments.items():
