@@ -94,7 +94,8 @@ def to_precision(*values: float, precision: float) -> list[str]:
     place = math.floor(math.log10(precision) + 1e-9) - 2
     if -9 <= place <= 9:
         return [f"{value:z,.{max(-place, 0)}f}" for value in values]
-    return [number(v, max(round(math.log10(min(abs(v), 1e308) or 1)) - place, 3)) for v in values]
+    digits = (round(math.log10(min(abs(value), 1e308) or 1)) - place for value in values)
+    return [number(v, min(max(count, 3), 17)) for v, count in zip(values, digits, strict=True)]
 
 
 def percents(*shares: float) -> list[str]:

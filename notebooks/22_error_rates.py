@@ -1330,12 +1330,12 @@ report(crossed, "Crossovers", outside=[list(crossed)[i] for i in (1, 4, 5)])
 # arms that lose them alike keep the test's level, but the effect shrinks. If only one arm loses
 # them, equal sizes are no help.
 #
-# So `analyze` allows 1.5% only in equal arms that lost them alike, counting each crossover in the
-# arm that has most of their rows. Otherwise it withholds its verdict above 0.1%. We mark the rows
-# that it would withhold †. The harm has already begun at these limits. At 0.1% the unequal arms
-# have 6.1%<!-- crossed['0.1% at 10/90'].false.value:.1% --> false positives, and at 1.5% the
-# interval misses too often. Larger arms would notice the same bias more easily, so for them the
-# 0.1% shrinks.
+# So `analyze` withholds its verdict above 0.1%. It allows 1.5% only if the arms are equal, and the
+# times of the crossovers' first rows show that they began in both alike. We mark the rows beyond
+# these limits †. The harm has already begun at the limits. At 0.1% the unequal arms have
+# 6.1%<!-- crossed['0.1% at 10/90'].false.value:.1% --> false positives, and at 1.5% the interval
+# misses too often. Larger arms would notice the same bias more easily, so for them the 0.1%
+# shrinks.
 #
 # ## Plans
 #

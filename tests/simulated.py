@@ -31,7 +31,7 @@ def rows(treatment, control):
 def moments_of(y, x):
     """What an engine would return for these two columns."""
     powers = [np.array([np.ones_like(v), v, v * v, v * v * v]) for v in (y, x)]
-    return Moments.about(0, 0, powers[0] @ powers[1].T, y.min(), y.max(), np.count_nonzero(x))
+    return Moments.about(0, 0, powers[0] @ powers[1].T)
 
 
 def each(batch):

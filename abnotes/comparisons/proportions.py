@@ -333,6 +333,13 @@ def _difference_at(x1: int, n1: int, x2: int, n2: int, z: float) -> float:
     return _constrained(x1, n1, x2, n2, slope)[0]
 
 
+def likeliest_rate(x1: Real, n1: Real, x2: Real, n2: Real, ratio: Real) -> Real:
+    """The second rate that best fits the counts, if the first is ``ratio`` times as large."""
+    left, right = ratio * (n1 + x2), x1 + n2
+    root = ((left - right) ** 2 + 4 * ratio * (n1 - x1) * (n2 - x2)) ** 0.5
+    return 2 * (x1 + x2) / (left + right + root)
+
+
 def _ratio_at(x1: int, n1: int, x2: int, n2: int, z: float) -> float:
     """The ratio of rates at which the score statistic is ``z``."""
     if x2 == 0:
@@ -342,9 +349,7 @@ def _ratio_at(x1: int, n1: int, x2: int, n2: int, z: float) -> float:
 
     def minus_score(log_ratio: float) -> float:
         ratio = math.exp(log_ratio)
-        left, right = ratio * (n1 + x2), x1 + n2
-        root = math.sqrt((left - right) ** 2 + 4 * ratio * (n1 - x1) * (n2 - x2))
-        p2 = 2 * (x1 + x2) / (left + right + root)
+        p2 = likeliest_rate(x1, n1, x2, n2, ratio)
         variance = ratio * p2 * ((1 - ratio * p2) / n1 + ratio * (1 - p2) / n2)
         return (ratio * x2 / n2 - x1 / n1) / math.sqrt(variance) if variance > 0 else 0.0
 

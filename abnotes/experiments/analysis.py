@@ -69,8 +69,9 @@ def analyze(
         The planned share of each arm, by name. A list is for the control and then the other arms
         in sorted order. The default is an equal split. For a ramp, map the date on which each
         phase began to its split: ``{"2026-05-04": {"A": 0.9, "B": 0.1}, "2026-05-11": ...}``.
-        Arms are then compared within each phase, and the phases are combined. It needs ``time``.
-        A start may have a time and a zone, as in "2026-05-11 12:00-07:00", and is otherwise UTC.
+        Arms are then compared within each phase in which both have two units, and the phases are
+        combined. It needs ``time``. A start is in UTC unless it has a zone, and may have a time, as
+        in "2026-05-11 12:00-07:00".
     by
         One or more columns that cut the units into segments, of at most 100 levels each. A unit
         must keep one level, fixed before the experiment. See ``Segments``.
@@ -83,9 +84,9 @@ def analyze(
         A few rows that follow a gap of over two days do not set that time.
     crossovers
         What to do with units seen in more than one arm: "raise", or "omit" them. They tend to be
-        heavy users, so the verdict is withheld if they exceed 1.5% of the smallest arm. If the arms
-        are unequal, or one lost more of them, the limit is 0.1% of it, or 0.15 times its square
-        root if that is less.
+        heavy users, so the verdict is withheld if they exceed 0.1% of the smallest arm, or 0.15
+        times its square root. The limit is 1.5% if the arms are equal, and ``time`` shows that they
+        began in all arms alike.
     nan_policy
         What to do with a missing outcome: "raise", "omit" it from that metric, or count it as
         "zero". A metric's own policy comes first. If the primary metric's omitted values depend
@@ -148,7 +149,7 @@ def analyze(
         cumulative=Parts("entered by", dict(zip(days, so_far, strict=True)), build),
         split_changed=design.split_changed(days, reduced.arms) if days else None,
         crossovers=reduced.crossovers,
-        crossed_one_way=reduced.crossed_one_way,
+        crossed_evenly=reduced.crossed_evenly,
         unfinished=reduced.unfinished,
         outcomes_final=reduced.outcomes_final,
         biased=reduced.biased,

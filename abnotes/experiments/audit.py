@@ -146,9 +146,10 @@ def warnings(
     if next(iter(metrics.values())).trials:
         notes.append("Rows are totals, so each unit must be counted in one row, on one day only.")
         notes += other_sizes(list(metrics), cells)
-    treated = {phase for arm, phase in cells.sizes if arm != report.control}
-    shared = {phase for phase in treated if cells.sizes[report.control, phase]}
-    if alone := sum(size for (_, phase), size in cells.sizes.items() if phase not in shared):
+    treated = {p for (arm, p), size in cells.sizes.items() if arm != report.control and size > 1}
+    shared = {phase for phase in treated if cells.sizes[report.control, phase] > 1}
+    alone = sum(size for (_, phase), size in cells.sizes.items() if phase not in shared)
+    if shared and alone:
         notes.append(f"Left out {plural(alone, 'unit')} of phases with nothing to compare.")
     for name, metric in metrics.items():
         if unit is not None and metric.rolled_up_as():
@@ -177,7 +178,7 @@ def _on_the_t_test(
         notes.append(f"{name} came as totals, and its arms are unequal. {NO_SKEWNESS}")
     if not metric.rule:  # a metric that bounds its values has no outliers
         whole = {arm: Moments.total(own.values()) for arm, own in phases.items() if own}
-        notes += _outliers(name, whole)
+        notes += _outliers(name, metric, whole)
     if metric.covariate:
         notes.append(f"{name} is adjusted for {metric.covariate} (CUPED).")
         for phase in set().union(*phases.values()):
@@ -209,7 +210,7 @@ def _tiny_arms(sizes: Mapping[Any, int]) -> list[str]:
     ]
 
 
-def _outliers(name: str, arms: Mapping[Any, Moments]) -> list[str]:
+def _outliers(name: str, metric: Metric, arms: Mapping[Any, Moments]) -> list[str]:
     """Warn if one unit, far from the rest, holds a large share of some arm's variance."""
     cases = {}
     for arm, m in arms.items():
@@ -220,6 +221,11 @@ def _outliers(name: str, arms: Mapping[Any, Moments]) -> list[str]:
                 cases[share] = f"{_text.number(value)} is {share:.0%} of the variance in {arm}"
     if not cases:
         return []
+    if metric.outcomes[1:]:
+        return [
+            f"Warning: a few outliers carry {metric.column}, the numerator of {name}; one unit "
+            f"with {cases[max(cases)]}. Check such values."
+        ]
     return [
         f"Warning: a few outliers carry {name}; one unit with {cases[max(cases)]}. Its interval "
         "may be too narrow. Check such values, and consider a cap= fixed before the experiment."

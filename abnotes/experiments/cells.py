@@ -56,31 +56,34 @@ class Cells:
         """The units of an arm, in all phases."""
         return sum(size for (name, _), size in self.sizes.items() if name == arm)
 
-    def phases(self, metric: str, arm: Any) -> dict[int, Moments]:
-        """An arm's moments, in each phase in which it has any outcomes."""
+    def phases(self, metric: str, arm: Any, least: int = 1) -> dict[int, Moments]:
+        """An arm's moments, in each phase in which it has at least so many outcomes."""
         found = ((phase, self.moments.get((metric, arm, phase))) for _, phase in self.sizes)
-        return {phase: moments for phase, moments in found if moments and moments.n}
+        return {phase: moments for phase, moments in found if moments and moments.n >= least}
 
-    def compared(self, metric: str, arm: Any, control: Any) -> tuple[int, ...]:
-        """The two arms' units that have an outcome, in the phases that they share, if any."""
-        both = self.phases(metric, arm), self.phases(metric, control)
-        shared = both[0].keys() & both[1].keys()
-        return tuple(sum(each[phase].n for phase in shared or each) for each in both)
+    def _shared(self, metric: str, *arms: Any) -> list[list[Moments]]:
+        """Two arms' moments, in the phases in which both have units enough for a variance."""
+        first, second = (self.phases(metric, arm, least=2) for arm in arms)
+        return [[each[p] for p in sorted(first.keys() & second.keys())] for each in (first, second)]
 
-    def pair(self, metric: str, arm: Any, control: Any) -> tuple[Moments, Moments]:
+    def compared(self, metric: str, *arms: Any) -> tuple[int, ...]:
+        """Two arms' units that have an outcome, in the phases that they share, if any."""
+        both = zip(self._shared(metric, *arms), arms, strict=True)
+        counted = (own or self.phases(metric, arm).values() for own, arm in both)
+        return tuple(sum(moments.n for moments in each) for each in counted)
+
+    def pair(self, metric: str, *arms: Any) -> tuple[Moments, Moments]:
         """Two arms' moments, each with the same mix of phases.
 
         A phase weighs what its sizes say about a difference. Weights from the variances would
         favour the phases that missed the large values.
         """
-        first, second = self.phases(metric, arm), self.phases(metric, control)
-        shared = sorted(first.keys() & second.keys())
-        if first and second and not shared:
-            raise NotEnoughDataError("the arms share no phase")
-        parts = [[each[phase] for phase in shared] for each in (first, second)]
-        if min(sum(part.n for part in each) for each in parts) < 2:
-            raise NotEnoughDataError("an arm has fewer than 2 units")
-        if len(shared) == 1:
+        parts = self._shared(metric, *arms)
+        if not parts[0]:
+            apart = all(self.phases(metric, arm, least=2) for arm in arms)
+            reason = "the arms share no phase" if apart else "an arm has fewer than 2 units"
+            raise NotEnoughDataError(reason)
+        if len(parts[0]) == 1:
             return parts[0][0], parts[1][0]
         weights = np.array([a.n * b.n / (a.n + b.n) for a, b in zip(*parts, strict=True)])
         variances = np.array([(a + b).outcome().sd ** 2 for a, b in zip(*parts, strict=True)])
@@ -98,6 +101,6 @@ class Reduced:
     days: Mapping[Any, Cells]
     biased: tuple[str, ...] = ()  # the metrics whose omitted values depend on the arm
     crossovers: int = 0
-    crossed_one_way: bool = False
+    crossed_evenly: bool = False
     unfinished: int = 0
     outcomes_final: bool = True

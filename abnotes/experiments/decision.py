@@ -75,7 +75,7 @@ def too_many_crossovers(report: "Report") -> bool:
     inside the standard error, so the number allowed then grows only as the root of the size.
     """
     smallest, shares = min(report.sizes.values()), set(report.sample_ratio.expected.values())
-    if len(shares) == 1 and len(report.phases) < 2 and not report.crossed_one_way:
+    if len(shares) == 1 and len(report.phases) < 2 and report.crossed_evenly:
         return report.crossovers > 0.015 * smallest
     return report.crossovers > min(0.001 * smallest, 0.15 * math.sqrt(smallest))
 

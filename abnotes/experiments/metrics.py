@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from abnotes import _checks
+from abnotes import _checks, _tails
 from abnotes._numeric import Array
 from abnotes.comparisons.default import FEW, compare, sparse_rates, with_spread
 from abnotes.comparisons.interaction import Segment
@@ -207,7 +207,7 @@ class Rate(Metric):
         return values.max()
 
     def samples(self, first: Moments, second: Moments) -> Samples:
-        treatment, control = (Counts(round(arm.y * arm.n), arm.n) for arm in (first, second))
+        treatment, control = first.counts(), second.counts()
         fewest = min(min(arm.successes, arm.failures) for arm in (treatment, control))
         if (self.is_counted and not first.is_mix) or fewest < FEW or isinstance(self.prior, Beta):
             return Samples(treatment, control)
@@ -307,34 +307,33 @@ class Ratio(Metric):
         return [self.column, self.denominator]
 
     def samples(self, first: Moments, second: Moments) -> Samples:
-        if min(first.nonzero, second.nonzero) < 2 or not (first.x and second.x):
+        return Samples(self._linearised(first), self._linearised(second))
+
+    def _linearised(self, arm: Moments) -> Summary:
+        """The delta method: near the means, ȳ/x̄ moves as the mean of (y − ratio·x)/x̄ does."""
+        partner, n = arm.partner(), arm.n
+        cv = partner.sd / arm.x * math.sqrt(1 - 1 / n) if arm.x else math.inf
+        squares = (1 + cv**2) / n  # the sum of the units' squared shares of the denominator
+        if squares > 0.999:
             raise NotEnoughDataError(f"under 2 units of an arm have any {self.denominator}")
-        return Samples(_linearised(first), _linearised(second))
+        ratio = arm.y / arm.x
+        linear = arm.combination(1 / arm.x, -ratio / arm.x, ratio)
+        if squares <= 1 / _MANY:
+            return linear
+        cubes = (1 + 3 * cv**2 + (partner.skewness or 0) * cv**3) / n**2
+        widening = _reach(squares, cubes) / _reach(1 / n, 1 / n**2)  # beyond any t-test's own
+        return replace(linear, sd=linear.sd * max(widening, 1))
 
 
-def _linearised(arm: Moments) -> Summary:
-    """The delta method: near the means, ȳ/x̄ moves as the mean of (y − ratio·x)/x̄ does."""
-    ratio = arm.y / arm.x
-    linear = arm.combination(1 / arm.x, -ratio / arm.x, ratio)
-    # The sums of the squares and of the cubes of the units' shares of the denominator.
-    partner, n, some = arm.partner(), arm.n, arm.nonzero
-    cv = partner.sd / arm.x * math.sqrt(1 - 1 / n)
-    squares, cubes = (1 + cv**2) / n, (1 + 3 * cv**2 + (partner.skewness or 0) * cv**3) / n**2
-    if squares <= 1 / _MANY:
-        return linear
-    # Units with no denominator say nothing about the ratio, so they add no degrees of freedom.
-    variance = (linear.sd * some / n) ** 2 * (n - 1) / (some - 1)
-    variance *= max(_understated(squares, cubes) / _understated(1 / some, 1 / some**2), 1)
-    return Summary(some, ratio, math.sqrt(variance), (linear.skewness or 0) * math.sqrt(some / n))
+def _reach(squares: float, cubes: float) -> float:
+    """How many of the residuals' standard errors a ratio's 95% interval must reach.
 
-
-def _understated(squares: float, cubes: float) -> float:
-    """How far residuals understate a ratio's variance, if each unit has a true ratio of its own.
-
-    A heavy unit pulls the ratio towards itself, and so hides its own residual. What is left is
-    worth about ``1 / squares`` units, and the second factor is (t / z)² for so many.
+    The arguments add up powers of the units' shares of the denominator. A heavy unit pulls the
+    ratio towards itself, and so hides its own residual. And the residuals have only the degrees of
+    freedom of ``1 / squares`` equal units.
     """
-    return squares / max(squares - 2 * cubes + squares**2, 1e-12) * (1 + 2.4 * squares)
+    hidden = squares / max(squares - 2 * cubes + squares**2, 1e-12)
+    return math.sqrt(hidden) * float(_tails.critical(max(1 / squares - 1, 1), 0.95))
 
 
 @dataclass(frozen=True)
@@ -371,6 +370,8 @@ class Quantile(Metric):
         result = quantile_test(*samples, q=self.q, confidence_level=level, prior=self.prior)  # type: ignore[arg-type]
         if result.standard_error is None:
             raise NotEnoughDataError("an arm has too few independent values to bound its quantile")
+        if self.prior and not result.standard_error:
+            raise NotEnoughDataError("the quantile lies deep in ties, which the prior cannot weigh")
         first, second = map(self._as_mean, samples)
         return Compared(result, [first.mean, second.mean], (first, second, 0))
 

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from abnotes._numeric import Array, Real
-from abnotes.values.samples import Summary
+from abnotes.values.samples import Counts, Summary
 
 _DEGREES = np.add.outer(range(4), range(4))
 _BINOMIALS = np.array([[math.comb(i, k) for k in range(4)] for i in range(4)], dtype=float)
 _STEPS = np.tril(np.subtract.outer(range(4), range(4), dtype=float))
+_THIN = 10  # units in a phase, below which their variance counts only if it exceeds the usual one
 _ROUNDING = 1e-13  # a spread this small beside the mean is the error of averaging a unit's rows
 
 
@@ -30,7 +31,6 @@ class Moments:
     sums: Array
     low: float = math.inf  # the extremes of y, if they are known
     high: float = -math.inf
-    nonzero: int = 0  # the units whose x is not zero
     has_cubes: bool = True
     is_mix: bool = False
 
@@ -55,8 +55,7 @@ class Moments:
         offsets = np.array([(part.y - largest.y, part.x - largest.x) for part in parts])
         sums = _moved(np.array([part.sums for part in parts]), *offsets.T).sum(axis=0)
         low, high = min(part.low for part in parts), max(part.high for part in parts)
-        nonzero, has_cubes = sum(p.nonzero for p in parts), all(p.has_cubes for p in parts)
-        return cls.about(largest.y, largest.x, sums, low, high, nonzero, has_cubes)
+        return cls.about(largest.y, largest.x, sums, low, high, all(p.has_cubes for p in parts))
 
     @classmethod
     def mix(cls, parts: Sequence["Moments"], weights: Array, variances: Array) -> "Moments":
@@ -68,14 +67,15 @@ class Moments:
         weights, sizes = weights / weights.sum(), np.array([part.n for part in parts])
         noise = weights * variances if variances.any() else weights
         n, sums = max(round(noise.sum() / (noise @ (weights / sizes))), 2), np.zeros((4, 4))
-        for part, weight in zip(parts, weights, strict=True):
+        for part, weight, variance in zip(parts, weights, variances, strict=True):
             share = weight * n / part.n
-            scales = [0, 0, share * weight * (n - 1) / max(part.n - 1, 1), share**3, 0, 0, 0]
+            scales = [0, 0, share * weight * (n - 1) / (part.n - 1), share**3, 0, 0, 0]
             sums += part.sums * np.take(scales, _DEGREES)
+            if part.n < _THIN:
+                sums[2, 0] += scales[2] * max(variance * (part.n - 1) - part.sums[2, 0], 0)
         sums[0, 0] = n
         y, x = (weights @ [(part.y, part.x) for part in parts]).tolist()
-        nonzero = round(n * sum(part.nonzero for part in parts) / sizes.sum())
-        return cls(y, x, sums, nonzero=nonzero, is_mix=True)
+        return cls(y, x, sums, is_mix=True)
 
     @cached_property
     def n(self) -> int:
@@ -83,6 +83,13 @@ class Moments:
 
     def __add__(self, other: "Moments") -> "Moments":
         return Moments.total([self, other])
+
+    def counts(self) -> Counts:
+        """The counts of a y that is 0 or 1. A mix's size gives way, so that its rate is kept."""
+        rarer, n = min(self.y, 1 - self.y), self.n
+        if self.is_mix and round(rarer * n):
+            n = round(round(rarer * n) / rarer)
+        return Counts(round(self.y * n), n)
 
     def outcome(self) -> Summary:
         """The summary of y."""

@@ -78,11 +78,11 @@ class Segments(Parts):
 
         Levels with too little data are left out, and it is None if fewer than two remain.
         """
-        levels = zip(*(part.rows for part in self.values()), strict=True)
-        return {
-            (rows[0].metric, rows[0].arm): equal_lifts(row._as_means for row in rows)
-            for rows in levels
-        }
+        pvalues = {}
+        for rows in zip(*(part.rows for part in self.values()), strict=True):
+            levels, first = (row._as_means for row in rows), rows[0]
+            pvalues[first.metric, first.arm] = equal_lifts(levels, rates=first.is_rate)
+        return pvalues
 
     def _display(self) -> _text.Display:
         return f"Segments of {self.name}", _text.notes(wording.segment_tests(self))

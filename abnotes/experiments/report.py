@@ -153,9 +153,8 @@ class Report(_text.Printable, Mapping[tuple[str, Any], Row]):
         When each declared phase began, and the date of a change of split that was not declared.
     crossovers, unfinished
         The units left out for being in more than one arm, or because their window was open.
-    crossed_one_way
-        Whether some arm is home to more of the crossovers than another (p < 0.01), where a unit's
-        home has most of its rows.
+    crossed_evenly
+        Whether ``time=`` shows that the crossovers began in all arms alike (p ≥ 0.01).
     outcomes_final
         False if units have several rows and no window, so that their outcomes may still grow.
 
@@ -182,7 +181,7 @@ class Report(_text.Printable, Mapping[tuple[str, Any], Row]):
     phases: tuple[datetime, ...] = ()
     split_changed: date | None = None
     crossovers: int = 0
-    crossed_one_way: bool = False
+    crossed_evenly: bool = False
     unfinished: int = 0
     outcomes_final: bool = True
 

@@ -193,10 +193,9 @@ def _why_untrusted(report: "Report") -> Iterator[str]:
         yield "If the split was meant to be unequal, pass it as split=."
     if rule.too_many_crossovers(report):
         yield f"Leaving out {_text.plural(report.crossovers, 'unit')} seen in more than one arm can"
-        yield "bias the rest, since heavy users cross most."
-        if report.crossed_one_way:
-            yield "One arm lost more of them than another."
-        yield "Find out why they crossed."
+        yield "bias the rest, since heavy users cross most. Find out why they crossed."
+        if not report.daily:
+            yield "Equal arms may lose a few more, if time= shows that they lost them alike."
     if report.rows[0].metric in report.biased:
         yield f"Values of {report.rows[0].metric} were omitted more often in some arms, so those"
         yield "that are left cannot be compared. Find out why they are missing. If a blank"

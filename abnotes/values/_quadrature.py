@@ -57,7 +57,7 @@ class ScaledChi(Distribution):
 
 
 def _gamma_tail(shape: Real, x: Real, side: int) -> Real:
-    return (special.gammainc if side < 0 else special.gammaincc)(shape, x)
+    return unbox((special.gammainc if side < 0 else special.gammaincc)(shape, x))
 
 
 def _gamma_density(shape: Real, x: Real) -> Real:

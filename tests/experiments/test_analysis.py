@@ -187,12 +187,15 @@ def test_bad_input_is_explained(shop, numbers, change, options, error, message):
         numbers(shop.assign(**change), **options)
 
 
-def test_a_ratio_with_few_denominators_is_the_ratio_of_those_units_alone(shop, numbers):
-    own = {"m": ab.Ratio("revenue", "orders")}
+def test_a_ratio_with_few_denominators_gives_each_arm_the_t_interval_of_those_units(shop):
+    """That is Cochran and Cox's rule, which is a little more cautious than Welch's."""
     shop["orders"] = 1 * (shop.index < 14)
     shop["revenue"] *= shop.orders
-    found, alone = numbers(shop, metrics=own), numbers(shop[:14], metrics={"m": ab.Mean("revenue")})
-    assert found[:3] + found[5:8] == pytest.approx(alone[:3] + alone[5:8])  # all but the sizes
+    row = ab.analyze(shop, control="A", metrics={"m": ab.Ratio("revenue", "orders")})["m", "B"]
+    new, old = (shop[:14].query(f"variant == '{arm}'").revenue for arm in "BA")
+    reaches = [stats.t.ppf(0.975, x.size - 1) * x.sem() for x in (new, old)]
+    assert row.effect == pytest.approx(new.mean() - old.mean())
+    assert row.ci[1] - row.effect == pytest.approx(np.hypot(*reaches), rel=1e-3)
 
 
 def test_the_interval_of_a_cuped_lift_covers():

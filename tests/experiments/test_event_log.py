@@ -168,6 +168,42 @@ def test_a_phase_whose_windows_are_all_open_changes_nothing(late):
     assert ("The split names C, but no unit of it counts." in report.notes) == ("C" in late)
 
 
+def test_a_phase_with_one_unit_in_an_arm_is_left_out():
+    users = per_user(events()).query("at >= '2026-05-11' or variant == 'A'").reset_index()
+    whale = pd.DataFrame({"user": [-1], "variant": "B", "at": START, "ordered": 1, "spent": 9000})
+    split = {"2026-05-04": [499, 1], "2026-05-11": [1, 1]}
+    report = ab.analyze(pd.concat([users, whale]), time="at", split=split, **PLAN)
+    assert numbers(report) == by_hand(users.query("at >= '2026-05-11'"))
+    assert "nothing to compare" in report.notes[0]
+
+
+def test_rare_rates_that_are_equal_in_each_phase_show_no_lift():
+    cells = {"variant": list("ABAB"), "y": [19, 1, 1, 1], "n": [19_000, 1000, 10_000, 10_000]}
+    table = pd.DataFrame(cells).assign(at=np.repeat(list(RAMP), 2))
+    metrics, split = {"m": ab.Rate("y", trials="n")}, {"2026-05-04": [19, 1], "2026-05-11": [1, 1]}
+    (row,) = ab.analyze(table, control="A", metrics=metrics, time="at", split=split).rows
+    assert row.lift == pytest.approx(0, abs=1e-3)
+
+
+@pytest.mark.parametrize("users", [(5000, 45_000), (6500, 6800)])
+def test_order_value_is_tested_and_monitored_much_as_the_buyers_alone_are(users):
+    rng, arm = np.random.default_rng(9), np.repeat(["B", "A"], users)
+    orders = (np.arange(arm.size) % 33 == 0) * 1.0
+    spent = orders * rng.gamma(4, 10, arm.size) * np.where(arm == "B", 1.3, 1)
+    data = pd.DataFrame({"variant": arm, "orders": orders, "spent": spent, "at": START})
+    metrics = {"m": ab.Ratio("spent", "orders")}
+    report = ab.analyze(data, control="A", metrics=metrics, split=users[::-1], time="at")
+    buyers = ab.t_test(*(spent[(arm == name) & (orders > 0)] for name in "BA"))
+    assert report.rows[0].statistic == pytest.approx(buyers.statistic, rel=0.2)
+    assert ab.monitor(report, planned_n=users).winner == "treatment"
+
+
+def test_a_prior_on_a_quantile_deep_in_ties_leaves_it_untested():
+    data = pd.DataFrame({"variant": ["A", "B"] * 200, "stars": 5})
+    metrics = {"m": ab.Quantile("stars", prior=ab.Normal(0, 1))}
+    assert "deep in ties" in ab.analyze(data, control="A", metrics=metrics).rows[0].notes[0]
+
+
 def test_a_list_may_give_an_arm_no_share_of_a_phase():
     log = events()
     late = log.groupby("user")["at"].transform("min") >= "2026-05-18"
@@ -260,6 +296,10 @@ def test_a_tiny_level_whose_control_is_zero_has_little_say():
     table = pd.DataFrame(rows, columns=["country", "y", "n"]).assign(variant=list("ABABAB"))
     report = ab.analyze(table, control="A", by="country", metrics={"m": ab.Rate("y", trials="n")})
     assert report.by["country"].pvalue["m", "B"] > 0.3
+
+
+def test_two_identical_segments_with_no_events_in_the_control_are_alike():
+    assert totals(phone=(0, 50), desk=(0, 50)).by["device"].pvalue["orders", "B"] > 0.9
 
 
 def test_segments_that_cannot_be_compared_are_not_called_alike():
@@ -359,34 +399,40 @@ def test_medians_deep_in_ties_are_compared_between_segments(phone, differs):
 
 def test_crossovers_can_be_omitted_and_counted(engine):
     log = events()
-    both = pd.concat([log, *(log[log.user < 5].assign(variant=arm) for arm in "AB")])
-    with pytest.raises(ValueError, match="has 5 in more than one arm"):
+    both = pd.concat([log, *(log[log.user < 1].assign(variant=arm) for arm in "AB")])
+    with pytest.raises(ValueError, match="has 1 in more than one arm"):
         ab.analyze(engine(both), **PLAN)
     report = ab.analyze(engine(both), crossovers="omit", **PLAN)
-    assert numbers(report) == by_hand(log[log.user >= 5])
-    assert report.crossovers == 5
+    assert numbers(report) == by_hand(log[log.user >= 1])
+    assert report.crossovers == 1
     assert report.verdict != "untrusted"
 
 
-@pytest.mark.parametrize(
-    ("share", "crossed", "trusted"), [(9, 1, True), (9, 2, False), (1, 14, True), (1, 16, False)]
-)
-def test_too_many_crossovers_withhold_the_verdict(share, crossed, trusted):
-    arms = ["A"] * 1000 * share + ["B"] * 1000 + ["A", "B"] * crossed
+@pytest.mark.parametrize(("share", "time", "allowed"), [(9, "at", 1), (1, "at", 15), (1, None, 1)])
+@pytest.mark.parametrize("excess", [0, 1])
+def test_too_many_crossovers_withhold_the_verdict(share, time, allowed, excess):
+    crossed = allowed + excess
+    arms = ["A"] * 1000 * share + ["B"] * 1000 + (list("ABBA") * crossed)[: 2 * crossed]
     users = [*range(1000 * (share + 1)), *np.repeat(-1 - np.arange(crossed), 2)]
     data = pd.DataFrame({"variant": arms, "user": users, "ordered": 0, "spent": 0})
-    report = ab.analyze(data, crossovers="omit", split=[share, 1], **PLAN)
-    assert (report.verdict != "untrusted") == trusted
+    data["at"] = START + pd.to_timedelta(data.index, "s")
+    report = ab.analyze(data, crossovers="omit", split=[share, 1], time=time, **PLAN)
+    assert (report.verdict == "untrusted") == excess
 
 
-@pytest.mark.parametrize(("homes", "trusted"), [("AB" * 6, True), ("B" * 12, False)])
-def test_crossovers_that_all_leave_one_arm_get_the_strict_limit(engine, homes, trusted):
-    rows = [(arm, user) for user, arm in enumerate("AB" * 1000)]
-    rows += [(arm, -1 - user) for user, home in enumerate(homes) for arm in ("A", "B", home)]
-    data = pd.DataFrame(rows, columns=["variant", "user"]).assign(ordered=0, spent=0)
-    report = ab.analyze(engine(data), crossovers="omit", **PLAN)
-    assert (report.crossovers, report.crossed_one_way) == (12, not trusted)
-    assert ("One arm lost more" in report.decision) != trusted
+@pytest.mark.parametrize(
+    ("homes", "hours", "trusted"), [("AB" * 6, 1, True), ("B" * 12, 1, False), ("AB" * 6, 0, False)]
+)
+def test_crossovers_get_the_looser_limit_only_if_they_began_in_all_arms_alike(
+    engine, homes, hours, trusted
+):
+    rows = [(arm, user, 0) for user, arm in enumerate("AB" * 1000)]
+    for user, home in enumerate(homes):
+        rows += [(arm, -1 - user, hours * (arm != home)) for arm in "AB"]
+    data = pd.DataFrame(rows, columns=["variant", "user", "at"]).assign(ordered=0, spent=0)
+    data["at"] = (START + pd.to_timedelta(data["at"], "h")).dt.as_unit("us")
+    report = ab.analyze(engine(data), crossovers="omit", time="at", **PLAN)
+    assert (report.crossovers, report.verdict != "untrusted") == (12, trusted)
 
 
 @pytest.mark.parametrize("small", [200_000, 2_000_000])

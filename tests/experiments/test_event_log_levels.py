@@ -46,6 +46,14 @@ def ramp_with_a_rich_start(rng):
     return found(analysed(layout, lambda: times * spend(rng, 0.05 * times), ab.Mean, **options))
 
 
+def ramp_with_a_thin_start(rng):
+    """B has two users of the first two hundred, who vary far more than the later ones."""
+    phase, arm = np.divmod(np.repeat(range(4), [198, 2, 300, 300]), 2)
+    layout, sd = {"variant": arm, "at": DAYS[8 * phase]}, np.take([30, 1], phase)
+    options = {"time": "at", "split": {"2026-05-04": [99, 1], "2026-05-12": [1, 1]}}
+    return found(analysed(layout, lambda: rng.normal(100, sd), ab.Mean, **options))
+
+
 def cap(rng):
     arm = np.repeat([0, 1], [4000, 1000])
     payers = np.full(arm.size, 0.08)
@@ -91,6 +99,15 @@ def segments(rng):
     return [p < 0.05 for p in report.by["level"].pvalue.values()]
 
 
+def rare_segments(rng):
+    """In each of ten segments, B cuts a rate of 1% by four fifths."""
+    level, arm = np.divmod(np.arange(20), 2)
+    layout = {"variant": arm, "level": level, "users": 1000}
+    rates = partial(ab.Rate, trials="users")
+    report = analysed(layout, lambda: rng.binomial(1000, 0.01 - 0.008 * arm), rates, by="level")
+    return [p < 0.05 for p in report.by["level"].pvalue.values()]
+
+
 def click_rates(rng, users, **options):
     """A few users have hundreds of views, and each has a click rate of their own."""
     views = 1 + rng.poisson(3 * rng.lognormal(0, 1.5, (50, users)))
@@ -109,11 +126,14 @@ def ratio_segments(rng):
     return [p < 0.05 for p in click_rates(rng, 2560, by="level").by["level"].pvalue.values()]
 
 
-OPTIONS = [ramp, ramp_with_a_rich_start, cap, quantile, rare_daily_totals, monitored_ramp]
+RAMPS = [ramp, ramp_with_a_rich_start, ramp_with_a_thin_start, monitored_ramp]
+SEGMENTS = [segments, rare_segments, ratio_segments]
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("option", [*OPTIONS, segments, small_ratio, ratio_segments])
+@pytest.mark.parametrize(
+    "option", [*RAMPS, *SEGMENTS, cap, quantile, rare_daily_totals, small_ratio]
+)
 def test_false_positives_stay_at_five_percent(option):
     rng, outcomes = np.random.default_rng(0), []
     while len(outcomes) < RUNS:

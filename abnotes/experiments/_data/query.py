@@ -42,7 +42,6 @@ class Tally(NamedTuple):
     units: int = 0  # with or without an outcome
     present: int = 0  # those with one
     partners: int = 0  # those that have an x, or need none
-    nonzero: int = 0  # and those whose x is not zero
     gaps: int = 0  # the rows that miss the outcome
     gap_share: float = 0  # the same in units, each counting the share of its rows
     gap_squares: float = 0  # the squares of those shares
@@ -187,11 +186,8 @@ class Query:
             y = nw.when(above).then(cap).otherwise(y)
             totals["capped"] = above.cast(nw.Int64).sum()
         totals |= {"low": y.min(), "high": y.max()}
-        if x is not None:
-            if not metric.covariate:
-                totals["nonzero"] = (x != 0).cast(nw.Int64).sum()
-            if name in self.fillers:
-                x = nw.when(~y.is_null()).then(x.fill_null(self.fillers[name]))
+        if x is not None and name in self.fillers:
+            x = nw.when(~y.is_null()).then(x.fill_null(self.fillers[name]))
         if centres := self.centres.get(name):
             y, x = y - _centre(centres, 0), None if x is None else x - _centre(centres, 1)
         for i, j in np.ndindex(4, 1 if x is None else 4):

@@ -47,7 +47,7 @@ def reduce_rows(
         query = Query(frame, metrics, dict(zip(wanted, numbers, strict=True)), design, first_cut)
         query, rows, merged = _with_arms(query)
         outcomes_final = design.window is not None or rows == query.count("units").total()
-        query, crossovers, one_way = units.without_crossovers(query)
+        query, crossovers, evenly = units.without_crossovers(query)
         units.refuse_early(query)
         notes += merged + left_out
         if crossovers:
@@ -77,7 +77,7 @@ def reduce_rows(
         days={date(1970, 1, 1) + timedelta(day): parts[day] for day in days},
         biased=biased,
         crossovers=crossovers,
-        crossed_one_way=one_way,
+        crossed_evenly=evenly,
         unfinished=unfinished,
         outcomes_final=outcomes_final,
     )
@@ -163,10 +163,10 @@ def _cells(query: Query) -> dict[Any, Cells]:
     for name, metric in query.metrics.items():
         for (label, phase, level), tally in query.tallies[name].items():
             y, x = query.centres.get(name, {}).get(label, (0.0, 0.0))
-            moments = Moments.about(y, x, tally.sums, tally.low, tally.high, tally.nonzero)
+            moments = Moments.about(y, x, tally.sums, tally.low, tally.high)
             cells, arm = levels[level], query.arms[label]
             cells.moments[name, arm, phase] = moments
             cells.sizes.setdefault((arm, phase), moments.n if metric.trials else tally.units)
     if not any(cells.sizes.total() for cells in levels.values()):
-        raise ValueError(f"trials={metric.trials!r} is zero in every row.")
+        raise ValueError(f"In every row, trials={metric.trials!r} is zero or a count is missing.")
     return {level: cells for level, cells in levels.items() if cells.sizes.total()}

@@ -1,7 +1,7 @@
 """Which rows count, and where their units belong: segments, windows and crossovers."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
@@ -86,7 +86,7 @@ def refuse_early(query: Query) -> None:
 
 
 def without_crossovers(query: Query) -> tuple[Query, int, bool]:
-    """The units that stayed in one arm; how many did not; and whether some arm lost more."""
+    """The units that stayed in one arm; how many did not; and whether all lost them alike."""
     frame, design, count = query.frame, query.design, query.count("crossed").total()
     if not count:
         return query, 0, False
@@ -100,11 +100,17 @@ def without_crossovers(query: Query) -> tuple[Query, int, bool]:
     if count == query.count("units").total():
         raise ValueError(f"Every {design.unit} is in more than one arm; nothing is left.")
     stayed, crossed = (frame.join(_divided(frame, "arm"), "unit", how) for how in ("anti", "semi"))
-    rows = crossed.group_by("unit", "arm").agg(nw.len())
-    homes = rows.filter(2 * nw.col("len") > nw.col("len").sum().over("unit"))
-    lost = dict.fromkeys(query.arms, 0) | dict(fetch(homes.group_by("arm").agg(nw.len())))
-    one_way = any(lost.values()) and sample_ratio(lost).pvalue < 0.01
-    return replace(query, frame=stayed), count, one_way
+    evenly = design.time is not None and _came_evenly(crossed, query.arms, count)
+    return replace(query, frame=stayed), count, evenly
+
+
+def _came_evenly(crossed: Frame, arms: Iterable[Any], count: int) -> bool:
+    """Whether the first rows of most crossovers show that they came from all arms alike."""
+    seconds, arm = nw.col("seconds"), nw.col("arm")
+    firsts = crossed.filter(seconds == seconds.min().over("unit")).group_by("unit")
+    homes = firsts.agg(arm.min(), unclear=disagree("arm")).filter(~nw.col("unclear"))
+    lost = dict.fromkeys(arms, 0) | dict(fetch(homes.group_by("arm").agg(nw.len())))
+    return 2 * sum(lost.values()) > count and sample_ratio(lost).pvalue >= 0.01
 
 
 def with_levels(query: Query, cut: str, column: str) -> tuple[Query, dict[Any, Any], Notes]:
