@@ -108,6 +108,13 @@ def beside_tea_tasting() -> Iterator[Case]:
         "segments", segments, lambda: [peer(rows) for _, rows in log.groupby("country")], 1e-6
     )
 
+    def printed(**options: Any) -> list[float]:  # which builds and compares any segments' reports
+        report = ours(log, **options)
+        str(report)
+        return numbers(report)
+
+    yield Case("segments own", lambda: printed(by="country"), printed, 1e-6)
+
     rows = shop(100_000)
     median = tt.Experiment(median=tt.Quantile("latency", 0.5, n_resamples=2000, rng=0))
 

@@ -165,7 +165,7 @@ print(fill(undeclared.decision))
 # The verdict is "untrusted". We said nothing of the ramp, and the report has found its date from
 # the arms' daily sizes, which Figure 1 shows.
 
-# %% alt="Three step lines of the users who entered each arm on each day. For seven days A gets about eight times as many as B or C. From 11 May the three lines run together." tags=["hide-input"]
+# %% tags=["hide-input"] alt="Three step lines of the users who entered each arm on each day. For seven days A gets about eight times as many as B or C. From 11 May the three lines run together."
 # Draw the users who entered each arm on each day.
 sizes = pd.DataFrame({d: part.sizes for d, part in undeclared.daily.items()}).T
 fig, ax = plt.subplots(figsize=(6.4, 3))
@@ -206,8 +206,8 @@ for note in uncapped.notes:
 #
 # Now the report gives a verdict, but among its notes is this warning. One order has swamped the
 # revenue of a whole arm. B's effect on revenue could be anywhere from
-# −5.01<!-- uncapped['revenue', 'B'].ci[0]:.2f --> to
-# 2.79<!-- uncapped['revenue', 'B'].ci[1]:.2f --> euros a user, so this guardrail guards very
+# −1.44<!-- uncapped['revenue', 'B'].ci[0]:.2f --> to
+# 1.73<!-- uncapped['revenue', 'B'].ci[1]:.2f --> euros a user, so this guardrail guards very
 # little.
 #
 # A [cap](17_ratios_and_less_noise.ipynb) limits what one user can count for, in every arm alike.
@@ -426,7 +426,7 @@ for margin in margins:
     ]
 narrow, middle, wide = (with_margin[margin][-1] for margin in margins)
 
-# %% alt="Four lines of the share of runs that ship the good page, against the number of guardrails. All start near 80 per cent. With margins of 10 per cent the line stays level. With no margins it falls to about 60, with margins of 5 per cent to under a half, and with margins of 2 per cent almost at once to zero." tags=["hide-input"]
+# %% tags=["hide-input"] alt="Four lines of the share of runs that ship the good page, against the number of guardrails. All start near 80 per cent. With margins of 10 per cent the line stays level. With no margins it falls to about 60, with margins of 5 per cent to under a half, and with margins of 2 per cent almost at once to zero."
 # Draw how often the good page ships.
 curves = [("no margins", no_margins, ab.plot.CLASSICAL, "-")]
 for margin, style in zip(margins, [":", "-.", "--"], strict=True):

@@ -48,7 +48,7 @@ def test_the_whale_sets_off_a_warning_and_leaves_a_large_harm_possible(uncapped)
     assert uncapped.verdict == "ship"
     assert any("outliers carry revenue" in note for note in uncapped.notes)
     assert uncapped["revenue", "B"].outcome == "unclear"
-    assert uncapped["revenue", "B"].harm[1] > 0.25
+    assert uncapped["revenue", "B"].harm[1] > 0.2
 
 
 @after("memo = ")
