@@ -141,7 +141,7 @@ def analyze(
         for name, levels in reduced.by.items()
     }
     so_far = accumulate(days.values(), lambda before, day: Cells.total([before, day]))
-    warnings = audit.warnings(chosen, reduced.whole, report, unit)
+    warnings = audit.warnings(chosen, reduced.whole, report) + wording.mismatched_segments(segments)
     return replace(
         report,
         by=segments,
@@ -153,7 +153,7 @@ def analyze(
         unfinished=reduced.unfinished,
         outcomes_final=reduced.outcomes_final,
         biased=reduced.biased,
-        notes=reduced.notes + warnings + wording.mismatched_segments(segments),
+        notes=warnings + reduced.notes + audit.remarks(chosen, reduced.whole, report, unit),
     )
 
 

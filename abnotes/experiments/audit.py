@@ -18,7 +18,7 @@ from abnotes.values.samples import Counts
 
 if TYPE_CHECKING:
     from abnotes.experiments._data.query import Query
-    from abnotes.experiments.report import Report, Row
+    from abnotes.experiments.report import Report
 
 _OUTLIER_SDS = 5
 _OUTLIER_SHARE = 0.1  # of an arm's variance, from one unit
@@ -138,11 +138,27 @@ def other_sizes(metrics: list[str], cells: Cells) -> Notes:
     )
 
 
-def warnings(
+def warnings(metrics: Mapping[str, Metric], cells: Cells, report: "Report") -> Notes:
+    """What may be wrong with the arms or the metrics of a finished report."""
+    notes = _tiny_arms(report.sizes)
+    for name, metric in metrics.items():
+        if metric.q is not None or len(_as_rates(report, name)) == len(report.sizes) - 1:
+            continue
+        phases = {arm: cells.phases(name, arm) for arm in report.sizes}
+        if not metric.rule:  # a metric that bounds its values has no outliers
+            whole = {arm: Moments.total(own.values()) for arm, own in phases.items() if own}
+            notes += _outliers(name, metric, whole)
+        for phase in set().union(*phases.values()) if metric.covariate else ():
+            arms = {arm: own[phase] for arm, own in phases.items() if phase in own}
+            notes += _unbalanced_covariate(metric.covariate, arms)
+    return tuple(dict.fromkeys(notes))
+
+
+def remarks(
     metrics: Mapping[str, Metric], cells: Cells, report: "Report", unit: str | None
 ) -> Notes:
-    """What the reader of a finished report should know about its arms and its metrics."""
-    notes = _tiny_arms(report.sizes)
+    """What was done with the units and the metrics, that the reader might not expect."""
+    notes = []
     if next(iter(metrics.values())).trials:
         notes.append("Rows are totals, so each unit must be counted in one row, on one day only.")
         notes += other_sizes(list(metrics), cells)
@@ -154,40 +170,25 @@ def warnings(
     for name, metric in metrics.items():
         if unit is not None and metric.rolled_up_as():
             notes.append(f"{name} is the {metric.rolled_up_as()} of each {unit}'s rows.")
-        if metric.q is None:
-            phases = {arm: cells.phases(name, arm) for arm in report.sizes}
-            rows = [row for row in report.rows if row.metric == name]
-            notes += _on_the_t_test(name, metric, phases, rows)
+        if (sparse := _as_rates(report, name)) and not metric.is_counted:
+            unadjusted = f", without {metric.covariate}" if metric.covariate else ""
+            notes.append(
+                f"{name} has too few ones or zeros for a t-test of {', '.join(sparse)}, "
+                f"so it is compared there as a rate{unadjusted}."
+            )
+        if any(row.metric == name and row.method == WEAKER for row in report.rows):
+            notes.append(f"{name} came as totals, and its arms are unequal. {NO_SKEWNESS}")
+        if metric.covariate and len(sparse) < len(report.sizes) - 1:
+            notes.append(f"{name} is adjusted for {metric.covariate} (CUPED).")
     return tuple(notes)
 
 
-def _on_the_t_test(
-    name: str, metric: Metric, phases: Mapping[Any, Mapping[int, Moments]], rows: list["Row"]
-) -> list[str]:
-    notes = []
-    sparse = [str(r.arm) for r in rows if not metric.is_counted and isinstance(r.control, Counts)]
-    if sparse:
-        unadjusted = f", without {metric.covariate}" if metric.covariate else ""
-        notes.append(
-            f"{name} has too few ones or zeros for a t-test of {', '.join(sparse)}, "
-            f"so it is compared there as a rate{unadjusted}."
-        )
-    if len(sparse) == len(rows):
-        return notes
-    if any(row.method == WEAKER for row in rows):
-        notes.append(f"{name} came as totals, and its arms are unequal. {NO_SKEWNESS}")
-    if not metric.rule:  # a metric that bounds its values has no outliers
-        whole = {arm: Moments.total(own.values()) for arm, own in phases.items() if own}
-        notes += _outliers(name, metric, whole)
-    if metric.covariate:
-        notes.append(f"{name} is adjusted for {metric.covariate} (CUPED).")
-        for phase in set().union(*phases.values()):
-            arms = {arm: own[phase] for arm, own in phases.items() if phase in own}
-            notes += _unbalanced_covariate(metric.covariate, arms)
-    return list(dict.fromkeys(notes))
+def _as_rates(report: "Report", metric: str) -> list[str]:
+    """The arms in which a metric was compared as plain counts."""
+    return [str(r.arm) for r in report.rows if r.metric == metric and isinstance(r.control, Counts)]
 
 
-def _unbalanced_covariate(covariate: str, arms: Mapping[Any, Moments]) -> list[str]:
+def _unbalanced_covariate(covariate: str | None, arms: Mapping[Any, Moments]) -> list[str]:
     """Warn if a covariate differs between the arms by more than randomisation would leave."""
     summaries = {arm: moments.partner() for arm, moments in arms.items() if moments.n > 1}
     if len(summaries) < 2 or not any(summary.sd for summary in summaries.values()):
@@ -221,12 +222,10 @@ def _outliers(name: str, metric: Metric, arms: Mapping[Any, Moments]) -> list[st
                 cases[share] = f"{_text.number(value)} is {share:.0%} of the variance in {arm}"
     if not cases:
         return []
-    if metric.outcomes[1:]:
-        return [
-            f"Warning: a few outliers carry {metric.column}, the numerator of {name}; one unit "
-            f"with {cases[max(cases)]}. Check such values."
-        ]
+    subject = f"{metric.column}, the numerator of {name}" if metric.outcomes[1:] else name
+    no_cap = not metric.outcomes[1:] and metric.cap is None and metric.cap_quantile is None
+    advice = ", and consider a cap= fixed before the experiment" if no_cap else ""
     return [
-        f"Warning: a few outliers carry {name}; one unit with {cases[max(cases)]}. Its interval "
-        "may be too narrow. Check such values, and consider a cap= fixed before the experiment."
+        f"Warning: a few outliers carry {subject}; one unit with {cases[max(cases)]}. Its interval "
+        f"may be too narrow. Check such values{advice}."
     ]

@@ -142,7 +142,7 @@ class Report(_text.Printable, Mapping[tuple[str, Any], Row]):
     biased
         The metrics whose omitted values depend on the arm (p < 0.001).
     notes
-        What the checks on the data found, and what was done about it.
+        What the checks on the data found, warnings first, and what was done about it.
     by
         The ``Segments`` of each column in ``by=``. They never change the verdict.
     daily, cumulative

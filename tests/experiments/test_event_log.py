@@ -330,7 +330,7 @@ def test_a_segments_own_mismatch_is_flagged_and_leaves_the_verdict():
     log.loc[(log.user < 80) & (log.variant == "B"), "device"] = "watch"
     report = ab.analyze(log, by="device", **PLAN)
     assert report.by["device"].mismatched == ["watch"]
-    assert "mismatch where device is watch" in report.notes[-1]
+    assert "mismatch where device is watch" in report.notes[0]
     assert report.decision == ab.analyze(log, **PLAN).decision
 
 
