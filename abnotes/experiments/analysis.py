@@ -81,7 +81,8 @@ def analyze(
     window
         How long after its entry a unit's rows count, such as "7d" or "36h". Units whose window is
         still open at the latest time in the data are left out. A bare date is its day's start.
-        A few rows that follow a gap of over two days do not set that time.
+        Rows that follow a gap do not set that time if they are under 1% after two days, or under
+        half after ninety. A day is 24 hours.
     crossovers
         What to do with units seen in more than one arm: "raise", or "omit" them. They tend to be
         heavy users, so the verdict is withheld if they exceed 0.1% of the smallest arm, or 0.15

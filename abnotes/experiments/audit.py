@@ -109,11 +109,14 @@ def _covariates(query: "Query", name: str) -> list[str]:
 def is_biased(query: "Query", name: str) -> bool:
     """Whether the arm has a say in which outcomes were omitted.
 
-    Each phase is taken alone, or gaps that come with time would seem to come with the arm.
+    Each phase is taken alone, or gaps that come with time would seem to come with the arm. If every
+    unit has a gap, that is the row that records its entry, whose share falls as activity rises.
     """
+    entries = query.design.unit and not any(query.each(name, "gapless").values())
+    share, squares = ("later_share", "later_squares") if entries else ("gap_share", "gap_squares")
     for phase in query.count("units"):
         each = partial(query.each, name, phase=phase)
-        if _depends_on_arm(each("gap_share"), each("units"), sum(each("gap_squares").values())):
+        if _depends_on_arm(each(share), each("units"), sum(each(squares).values())):
             return True
     return False
 

@@ -211,7 +211,13 @@ class Rate(Metric):
         fewest = min(min(arm.successes, arm.failures) for arm in (treatment, control))
         if (self.is_counted and not first.is_mix) or fewest < FEW or isinstance(self.prior, Beta):
             return Samples(treatment, control)
-        return super().samples(first, second)
+        samples = super().samples(first, second)
+        if not self.covariate:
+            return samples
+        # A covariate that nearly fixes the outcome leaves the variance to the few that it misses.
+        arms = map(as_summary, (samples.treatment, samples.control))
+        new, old = (_with_unseen(arm, 1) if arm.sd**2 * arm.n < FEW else arm for arm in arms)
+        return samples._replace(treatment=new, control=old)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -284,8 +290,8 @@ class Ratio(Metric):
 
     Views of one user are not independent, so the standard error comes from how the users' totals
     vary (the delta method). It is widened where a few users hold much of the denominator, so that
-    an arm is worth under 200 equal ones. The options are those of ``Mean``, without a covariate
-    or a cap.
+    an arm is worth under 200 equal ones, and where counts show under 10 successes or failures. The
+    options are those of ``Mean``, without a covariate or a cap.
 
     Examples
     --------
@@ -315,14 +321,26 @@ class Ratio(Metric):
         cv = partner.sd / arm.x * math.sqrt(1 - 1 / n) if arm.x else math.inf
         squares = (1 + cv**2) / n  # the sum of the units' squared shares of the denominator
         if squares > 0.999:
-            raise NotEnoughDataError(f"under 2 units of an arm have any {self.denominator}")
+            raise NotEnoughDataError(f"an arm's {self.denominator} cancels out, or is one unit's")
         ratio = arm.y / arm.x
         linear = arm.combination(1 / arm.x, -ratio / arm.x, ratio)
+        outcomes = n * np.array([arm.y, arm.x - arm.y])  # successes and failures, if they are whole
+        are_counts = arm.is_mix or np.allclose(outcomes, outcomes.round(), rtol=0, atol=1e-6)
+        if are_counts and 0 <= outcomes.min().round() < FEW:
+            linear = _with_unseen(linear, 1 / arm.x)
         if squares <= 1 / _MANY:
             return linear
         cubes = (1 + 3 * cv**2 + (partner.skewness or 0) * cv**3) / n**2
         widening = _reach(squares, cubes) / _reach(1 / n, 1 / n**2)  # beyond any t-test's own
         return replace(linear, sd=linear.sd * max(widening, 1))
+
+
+def _with_unseen(arm: Summary, size: float) -> Summary:
+    """An arm whose spread comes from a few events of this size, and so may be far too small.
+
+    A 95% score interval for a count reaches about as far as if there were four more.
+    """
+    return replace(arm, sd=math.hypot(arm.sd, size * math.sqrt(4 / arm.n)))
 
 
 def _reach(squares: float, cubes: float) -> float:

@@ -38,7 +38,10 @@ class Moments:
     def about(cls, y: float, x: float, sums: Array, *others: Any) -> "Moments":
         """The moments, from sums of the powers of distances from any point (y, x)."""
         dy, dx = sums[1, 0] / max(sums[0, 0], 1), sums[0, 1] / max(sums[0, 0], 1)
-        return cls(float(y + dy), float(x + dx), _moved(sums, -dy, -dx), *others)
+        central = _moved(sums, -dy, -dx)
+        if central[0, 2] <= 1e-10 * sums[0, 2]:  # what rounding leaves of a constant partner
+            central[:, 1:] = 0
+        return cls(float(y + dy), float(x + dx), central, *others)
 
     @classmethod
     def of(cls, summary: Summary) -> "Moments":

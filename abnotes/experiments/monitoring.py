@@ -154,7 +154,8 @@ def monitor(
     treatment, control
         The ``Summary`` or ``Counts`` at every look so far, oldest first. Or a ``Report`` alone,
         made with ``time=``, which gives a look for each day of entry. Its own split, phases and
-        checks then apply, and units with several rows need its ``window=``.
+        checks then apply, afresh at each call, so that over four weeks of daily calls about 1% of
+        sound experiments are distrusted once. Units with several rows need its ``window=``.
     planned_n
         The planned size of each arm, or the pair (treatment, control), which also gives the
         planned split. Fix it before you start. ``sample_size(monitor=...)`` finds it: at the size
@@ -163,7 +164,8 @@ def monitor(
         "anytime" is a confidence sequence. It is tightest at ``planned_n`` and stays valid beyond.
         "group_sequential" spends the error rate as Lan and DeMets's version of O'Brien–Fleming
         does, and keeps far more power at the end. Its last look is the first to reach the plan,
-        and the times of its looks must not depend on the results.
+        and the times of its looks must not depend on the results. It counts a report's days as the
+        only looks, so call it at most once a day.
     confidence_level
         The probability that all the intervals hold together: 0.95, or the report's.
     higher_is_better

@@ -86,10 +86,8 @@ def test_lower_is_better_turns_everything_but_the_effect(shop):
 def test_a_missing_covariate_takes_the_mean_of_all_arms(shop, numbers, metrics):
     shop.loc[shop.index % 2 == 0, "before"] = np.nan
     assert numbers(shop) == pytest.approx(numbers(shop.fillna(shop.before.mean())), rel=1e-9)
-    assert (
-        "before was missing for 900 units"
-        in ab.analyze(shop, control="A", metrics=metrics).notes[0]
-    )
+    notes = ab.analyze(shop, control="A", metrics=metrics).notes
+    assert any("before was missing for 900 units" in note for note in notes)
     shop.loc[shop.variant == "B", "before"] = 1.0
     with pytest.raises(ValueError, match="how often depends on the arm"):
         numbers(shop)
@@ -136,7 +134,7 @@ def test_warnings_do_not_withhold_the_verdict(shop, metrics):
     shop["before"] += 9 * (shop.variant == "C")
     report = ab.analyze(shop, control="A", metrics=metrics)
     assert "outliers carry revenue; one unit with 9,999" in report.notes[0]
-    assert "covariate before differs between the arms" in report.notes[2]
+    assert "covariate before differs between the arms" in report.notes[1]
     assert report.winner == "B"
 
 
@@ -196,6 +194,15 @@ def test_a_ratio_with_few_denominators_gives_each_arm_the_t_interval_of_those_un
     reaches = [stats.t.ppf(0.975, x.size - 1) * x.sem() for x in (new, old)]
     assert row.effect == pytest.approx(new.mean() - old.mean())
     assert row.ci[1] - row.effect == pytest.approx(np.hypot(*reaches), rel=1e-3)
+
+
+@pytest.mark.parametrize("metric", [ab.Ratio("paid", "tried"), ab.Rate("paid", covariate="tried")])
+def test_an_arm_that_saw_no_failure_cannot_rule_out_what_the_rule_of_three_allows(metric):
+    """In theory, none in 2,000 leaves up to 3 in 2,000 possible at 95%."""
+    data = pd.DataFrame({"variant": ["B"] * 2000 + ["A"] * 18_000, "tried": [0, 1] * 10_000})
+    data["paid"] = data.tried.mask((data.index > 2000) & (data.index % 2000 == 1), 0)
+    (row,) = ab.analyze(data, control="A", metrics={"m": metric}, split=[9, 1]).rows
+    assert row.effect - row.ci[0] > 3 / 2000
 
 
 def test_the_interval_of_a_cuped_lift_covers():

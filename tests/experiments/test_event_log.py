@@ -97,6 +97,38 @@ def test_a_row_with_a_wrong_date_closes_no_window(engine, days):
     assert "1 row came long after the rest" in found.notes[0]
 
 
+def test_many_rows_dated_decades_ahead_close_no_window():
+    log = events()
+    stray = pd.concat([log, log[:300].assign(at=pd.Timestamp("2050-01-01"))])
+    found, clean = (ab.analyze(data, time="at", window="7d", **PLAN) for data in (stray, log))
+    assert numbers(found) == pytest.approx(numbers(clean))
+
+
+@pytest.mark.parametrize(("lost_in_b", "biased"), [(0.05, ()), (0.1, ("m",))])
+def test_a_blank_row_for_each_entry_is_no_bias_though_activity_differs(engine, lost_in_b, biased):
+    rng, users = np.random.default_rng(10), np.arange(4000)
+    user = np.repeat(users, 1 + rng.poisson(3 + users % 2))
+    lost = rng.random(user.size) < np.where(user % 2, lost_in_b, 0.05)
+    pages = pd.DataFrame({"user": user, "ms": np.where(lost, np.nan, rng.gamma(9, 30, user.size))})
+    pages = pages[pages.groupby("user").ms.transform("count") > 0]
+    log = pd.concat([pages, pages.drop_duplicates("user").assign(ms=np.nan)])
+    log["variant"] = np.where(log.user % 2, "B", "A")
+    metrics = {"m": ab.Mean("ms", per_unit="mean", nan_policy="omit")}
+    assert ab.analyze(engine(log), **PLAN | {"metrics": metrics}).biased == biased
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_segment_whose_covariate_is_constant_gets_the_plain_test(seed):
+    rng = np.random.default_rng(seed)
+    data = pd.DataFrame({"variant": ["A", "B"] * 1000, "kind": rng.integers(0, 3, 2000)})
+    data["x"] = np.choose(data.kind, [rng.gamma(2, 5, 2000), np.nan, 9.99])
+    data["y"] = rng.normal(10, 2, 2000)
+    report = ab.analyze(data, control="A", metrics={"m": ab.Mean("y", covariate="x")}, by="kind")
+    for kind in 1, 2:
+        plain = ab.t_test(*(data.y[(data.kind == kind) & (data.variant == arm)] for arm in "BA"))
+        assert report.by["kind"][kind]["m", "B"].ci == pytest.approx(plain.ci)
+
+
 def test_gaps_that_come_with_a_ramps_phase_do_not_come_with_the_arm():
     rng, users = np.random.default_rng(5), per_user(events(20_000, ramp=True))
     lost = rng.random(len(users)) < np.where(users["at"] < "2026-05-11", 0.1, 0.3)
@@ -174,7 +206,7 @@ def test_a_phase_with_one_unit_in_an_arm_is_left_out():
     split = {"2026-05-04": [499, 1], "2026-05-11": [1, 1]}
     report = ab.analyze(pd.concat([users, whale]), time="at", split=split, **PLAN)
     assert numbers(report) == by_hand(users.query("at >= '2026-05-11'"))
-    assert "nothing to compare" in report.notes[0]
+    assert "nothing to compare" in report.notes[1]
 
 
 def test_rare_rates_that_are_equal_in_each_phase_show_no_lift():

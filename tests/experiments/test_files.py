@@ -85,7 +85,7 @@ def test_numbered_arms_keep_their_numbers(shop, metrics, file):
 def test_skipped_lines_and_merged_labels_are_reported(shop, metrics, file):
     text = "Title\n" + csv(shop).replace(",B,", ",b,", 1) + ",,,,,,,\n"
     notes = ab.analyze(file(text), control="A", metrics=metrics).notes
-    assert notes[:3] == (
+    assert notes[1:4] == (  # after the warning of an outlier
         "Skipped 1 line above the header.",
         "Skipped 1 blank row.",
         "Read 'B', 'b' as one arm.",

@@ -45,6 +45,9 @@ class Tally(NamedTuple):
     gaps: int = 0  # the rows that miss the outcome
     gap_share: float = 0  # the same in units, each counting the share of its rows
     gap_squares: float = 0  # the squares of those shares
+    gapless: int = 0  # the units with no such row
+    later_share: float = 0  # the shares and their squares again, without each unit's first gap
+    later_squares: float = 0
     capped: int = 0
     varying: int = 0  # the units whose rows disagree on the covariate
     crossed: int = 0  # those whose rows disagree on the arm
@@ -164,7 +167,11 @@ class Query:
             if "highest_x" in unit:
                 unit["varying"] = (unit.pop("highest_x") != unit["x"]).cast(nw.Int64)
             if self.careful:  # engines differ on the sum of nothing
-                present = unit.pop("present") > 0
+                rows, gaps = unit.pop("present"), unit["gaps"]
+                present, unit["gapless"] = rows > 0, (gaps == 0).cast(nw.Int64)
+                if "gap_share" in unit:
+                    later = (gaps - 1) / (gaps - 1 + rows).clip(1)
+                    unit["later_share"] = nw.when(present).then(later).otherwise(1.0)
                 unit |= {key: nw.when(present).then(unit[key]) for key in "yx" if key in unit}
         return units, rolled
 
@@ -177,8 +184,9 @@ class Query:
         totals[0, 0] = x.sum() if x is not None and metric.trials else present
         for key in terms.keys() - {"y", "x"}:
             totals[key] = terms[key].max() if key == "invalid" else terms[key].sum()
-        if "gap_share" in terms:
-            totals["gap_squares"] = (terms["gap_share"] * terms["gap_share"]).sum()
+        for share, squares in ("gap_share", "gap_squares"), ("later_share", "later_squares"):
+            if share in terms:
+                totals[squares] = (terms[share] * terms[share]).sum()
         if metric.is_counted:
             return totals | dict.fromkeys([(1, 0), (2, 0), (3, 0)], y.sum())
         if (cap := self.caps.get(name, metric.cap)) is not None:

@@ -18,7 +18,6 @@ from abnotes.experiments._data.sources import Frame, fetch
 from abnotes.experiments.design import Design
 
 _PILOT_ROWS = 10_000
-_LONG_GAP = 2 * 86_400
 
 
 def refuse_ids(frame: Frame, design: Design, segments: Mapping[str, str]) -> None:
@@ -70,8 +69,8 @@ def _latest_time(frame: Frame) -> tuple[float, Notes]:
     days = frame.with_columns(day=seconds // 86_400).group_by("day").agg(seconds.max(), nw.len())
     _, ends, rows = np.array(sorted(fetch(days)), dtype=float).T
     later = rows.sum() - rows.cumsum()
-    is_gap = (np.diff(ends, append=np.inf) > _LONG_GAP) & (later < rows.sum() / 100)
-    last = is_gap.argmax()
+    gaps = np.diff(ends, append=np.inf) / 86_400
+    last = np.argmax((gaps > 2) & (later < rows.sum() * np.where(gaps > 90, 0.5, 0.01)))
     note = f"Warning: {plural(int(later[last]), 'row')} came long after the rest; check the dates."
     return float(ends[last]), (note,) if later[last] else ()
 
