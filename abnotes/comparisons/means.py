@@ -259,8 +259,12 @@ def from_means(
         errors = errors or (first.standard_error, last.standard_error)
         control = StudentT(math.inf if curve.is_normal else last.n - 1, last.mean, errors[1])
         lift = partial(fieller_lift, curve, control, errors[0], options.level, options.alternative)
-        fields = {"estimand": "the difference in means", "sizes": (first.n, last.n)}
-        fields |= {"control": last, "_lift": lift}
+        fields = {
+            "estimand": "the difference in means",
+            "sizes": (first.n, last.n),
+            "control": last,
+            "_lift": lift,
+        }
     described.setdefault("default_prior", FLAT_PRIOR)
     return from_estimate(curve, options, treatment=first, **fields | described)
 

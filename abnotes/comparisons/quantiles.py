@@ -231,7 +231,7 @@ class _DiscreteDifference(Distribution):
 
     def tail(self, x: Real, side: int) -> Real:
         # X − Y exceeds x when Y − X falls short of −x.
-        own, other = (self.x, self.y)[::-side]
+        own, other = (self.y, self.x) if side > 0 else (self.x, self.y)
 
         def total(point: float) -> float:
             edges = other.values - side * (point + self.noise)
@@ -241,7 +241,7 @@ class _DiscreteDifference(Distribution):
         return elementwise(total, x)
 
     def beyond(self, x: Real, side: int) -> Real:
-        own, other = (self.x, self.y)[::-side]
+        own, other = (self.y, self.x) if side > 0 else (self.x, self.y)
 
         def total(point: float) -> Real:
             rank = own.values.searchsorted(other.values - side * point)

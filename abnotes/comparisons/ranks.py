@@ -210,7 +210,8 @@ class _Placements:
         test = max(separate, pooled) if self.tied_share > 0.1 else separate
         # When most pairs are tied, the variance grows with the count of the other values. A 95%
         # score interval for a count reaches about as far as if there were four more.
-        unseen = 4 * (own if m < n else other) / max(self.varied, 1) * (self.tied_share > 0.5)
+        smaller = own if m < n else other
+        unseen = 4 * smaller / max(self.varied, 1) if self.tied_share > 0.5 else 0
         return _Errors(separate, test, max(math.sqrt(separate**2 + unseen), pooled), df)
 
     def bootstrap(self) -> Posterior:

@@ -148,7 +148,9 @@ def chi2_test(table: ArrayLike | Mapping[Any, Counts], *, method: Method = "auto
     elif method == "exact" or (method == "auto" and expected.min() < SMALLEST_EXPECTED):
         pvalue, draws = _monte_carlo(statistic, row_totals, column_totals)
         name = "Pearson's χ² test (Monte Carlo)"
-        reason = f", because an expected count is under {SMALLEST_EXPECTED}" * (method == "auto")
+        reason = (
+            f", because an expected count is under {SMALLEST_EXPECTED}" if method == "auto" else ""
+        )
         notes = [
             f"The p-value comes from {draws:,} random tables with these margins{reason}. "
             f"It cannot fall below {1 / (draws + 1):.2g}."

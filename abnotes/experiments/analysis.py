@@ -188,16 +188,16 @@ def _report(
 
 def _row(name: str, metric: Metric, cells: Cells, arms: tuple[Any, Any], level: float) -> Row:
     try:
-        result, values, as_means, removed = metric.compare(cells, name, arms, level)
+        result, as_means, removed = metric.compare(cells, name, arms, level)
     except NotEnoughDataError as reason:
-        result, values, as_means, removed = Compared(_untested(level, str(reason)), [])
+        result, as_means, removed = Compared(_untested(level, str(reason)))
     tested = {field.name: getattr(result, field.name) for field in fields(result)}
     tested["sizes"] = cells.compared(name, *arms)
     return Row(
         **tested,
         metric=name,
         arm=arms[0],
-        values=values,
+        values=[as_means[0].mean, as_means[1].mean] if as_means else [],
         is_rate=metric.is_rate,
         q=metric.q,
         higher_is_better=metric.higher_is_better,

@@ -151,9 +151,10 @@ def warnings(metrics: Mapping[str, Metric], cells: Cells, report: "Report") -> N
         if not metric.rule:  # a metric that bounds its values has no outliers
             whole = {arm: Moments.total(own.values()) for arm, own in phases.items() if own}
             notes += _outliers(name, metric, whole)
-        for phase in set().union(*phases.values()) if metric.covariate else ():
-            arms = {arm: own[phase] for arm, own in phases.items() if phase in own}
-            notes += _unbalanced_covariate(metric.covariate, arms)
+        if metric.covariate:
+            for phase in set().union(*phases.values()):
+                arms = {arm: own[phase] for arm, own in phases.items() if phase in own}
+                notes += _unbalanced_covariate(metric.covariate, arms)
     return tuple(dict.fromkeys(notes))
 
 
@@ -191,7 +192,7 @@ def _as_rates(report: "Report", metric: str) -> list[str]:
     return [str(r.arm) for r in report.rows if r.metric == metric and isinstance(r.control, Counts)]
 
 
-def _unbalanced_covariate(covariate: str | None, arms: Mapping[Any, Moments]) -> list[str]:
+def _unbalanced_covariate(covariate: str, arms: Mapping[Any, Moments]) -> list[str]:
     """Warn if a covariate differs between the arms by more than randomisation would leave."""
     summaries = {arm: moments.partner() for arm, moments in arms.items() if moments.n > 1}
     if len(summaries) < 2 or not any(summary.sd for summary in summaries.values()):

@@ -38,8 +38,7 @@ class Compared(NamedTuple):
     """One arm against the control."""
 
     result: Result
-    values: list[float]  # of the metric, in the arm and in the control
-    as_means: Segment | None = None  # to hold this lift against those of other segments
+    as_means: Segment | None = None  # the metric in each arm, whatever its kind
     variance_removed: float | None = None
 
 
@@ -127,7 +126,7 @@ class Metric:
         if removed is not None:
             notes += (f"CUPED on {self.covariate} removed {removed:z.0%} of the variance.",)
         result = replace(result, estimand=self.estimand or result.estimand, notes=notes)
-        return Compared(result, [arm.mean for arm in means], (*means, shared_error), removed)
+        return Compared(result, (*means, shared_error), removed)
 
     def samples(self, first: Moments, second: Moments) -> Samples:
         """The two arms' means, less the part that a covariate predicts by one shared slope."""
@@ -391,7 +390,7 @@ class Quantile(Metric):
         if self.prior and not result.standard_error:
             raise NotEnoughDataError("the quantile lies deep in ties, which the prior cannot weigh")
         first, second = map(self._as_mean, samples)
-        return Compared(result, [first.mean, second.mean], (first, second, 0))
+        return Compared(result, (first, second, 0))
 
     def _as_mean(self, ordered: Array) -> Summary:
         """The quantile as a mean, whose standard error reaches the further of its 95% limits."""

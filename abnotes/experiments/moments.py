@@ -35,13 +35,13 @@ class Moments:
     is_mix: bool = False
 
     @classmethod
-    def about(cls, y: float, x: float, sums: Array, *others: Any) -> "Moments":
+    def about(cls, y: float, x: float, sums: Array, **others: Any) -> "Moments":
         """The moments, from sums of the powers of distances from any point (y, x)."""
         dy, dx = sums[1, 0] / max(sums[0, 0], 1), sums[0, 1] / max(sums[0, 0], 1)
         central = _moved(sums, -dy, -dx)
         if central[0, 2] <= 1e-10 * sums[0, 2]:  # what rounding leaves of a constant partner
             central[:, 1:] = 0
-        return cls(float(y + dy), float(x + dx), central, *others)
+        return cls(float(y + dy), float(x + dx), central, **others)
 
     @classmethod
     def of(cls, summary: Summary) -> "Moments":
@@ -58,7 +58,8 @@ class Moments:
         offsets = np.array([(part.y - largest.y, part.x - largest.x) for part in parts])
         sums = _moved(np.array([part.sums for part in parts]), *offsets.T).sum(axis=0)
         low, high = min(part.low for part in parts), max(part.high for part in parts)
-        return cls.about(largest.y, largest.x, sums, low, high, all(p.has_cubes for p in parts))
+        has_cubes = all(part.has_cubes for part in parts)
+        return cls.about(largest.y, largest.x, sums, low=low, high=high, has_cubes=has_cubes)
 
     @classmethod
     def mix(cls, parts: Sequence["Moments"], weights: Array, variances: Array) -> "Moments":

@@ -251,7 +251,9 @@ def _from_report(
         level = 1 - (1 - level) / len(treatments)
     distrust = report.decision if report.verdict == "untrusted" else None
     if row.metric in report.biased and not distrust:
-        distrust = f"Do not trust this. Values of {metric} were omitted more often in some arms."
+        distrust = (
+            f"Do not trust this. Values of {row.metric} were omitted more often in some arms."
+        )
     result = _watch(arms, sizes, plan, method, level, row.higher_is_better)
     return replace(_vetoed(result, distrust=distrust), days=tuple(looks))
 

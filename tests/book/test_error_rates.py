@@ -10,6 +10,7 @@ from scipy import stats
 
 import abnotes as ab
 from tests.book.claims import after
+from tests.experiments import test_event_log_levels
 from tests.simulated import each, noise
 from tools.kernel import ROOT
 
@@ -441,6 +442,10 @@ def test_the_closest_runs_that_monitor_does_not_see_raise_no_alarm(monitors, sou
 def test_every_option_of_an_event_log_keeps_its_level_and_has_power(logs):
     for row in logs.values():
         assert row.false.value - 2 * row.false.error < 0.05 < row.power.value - 2 * row.power.error
+
+
+def test_the_slower_tests_try_each_option_two_thousand_times():
+    assert test_event_log_levels.RUNS == 2000
 
 
 @after("crossed = {}")

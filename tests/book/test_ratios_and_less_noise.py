@@ -200,3 +200,16 @@ def test_a_cap_hides_a_gain_among_the_biggest_spenders(lifts):
     # The top 1% of a lognormal hold a share Φ(σ − z) of its total.
     assert abs(lifts["no cap"] - 0.5 * stats.norm.cdf(1.5 - stats.norm.ppf(0.99))) < 0.005
     assert lifts["no cap"] > lifts["99.9th"] > lifts["99th"] == 0
+
+
+def test_one_heavy_reader_narrows_the_delta_method_and_ratio_widens_it():
+    """The truth is the spread of the ratio over many simulated arms."""
+    rng, views = np.random.default_rng(0), np.array([2000] + [5] * 49)
+    clicks = rng.binomial(views, rng.beta(2, 18, (2000, 50)))
+    ratios = clicks.sum(axis=1) / views.sum()
+    by_hand = (clicks - np.outer(ratios, views)).std(axis=1, ddof=1) / views.mean() / 50**0.5
+    assert np.median(by_hand) < ratios.std() / 3
+
+    rows = {"variant": np.repeat(["A", "B"], 50), "y": clicks[:2].ravel(), "x": np.tile(views, 2)}
+    report = ab.analyze(pd.DataFrame(rows), control="A", metrics={"m": ab.Ratio("y", "x")})
+    assert report["m", "B"].standard_error > 3 * np.hypot(*by_hand[:2])

@@ -87,7 +87,7 @@ def test_a_missing_covariate_takes_the_mean_of_all_arms(shop, numbers, metrics):
     shop.loc[shop.index % 2 == 0, "before"] = np.nan
     assert numbers(shop) == pytest.approx(numbers(shop.fillna(shop.before.mean())), rel=1e-9)
     notes = ab.analyze(shop, control="A", metrics=metrics).notes
-    assert any("before was missing for 900 units" in note for note in notes)
+    assert "before was missing for 900 units" in notes[1]  # after the warning of an outlier
     shop.loc[shop.variant == "B", "before"] = 1.0
     with pytest.raises(ValueError, match="how often depends on the arm"):
         numbers(shop)

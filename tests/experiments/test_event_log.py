@@ -429,15 +429,16 @@ def test_medians_deep_in_ties_are_compared_between_segments(phone, differs):
     assert (report.by["device"].pvalue["m", "B"] < 0.001) == differs
 
 
-def test_crossovers_can_be_omitted_and_counted(engine):
+@pytest.mark.parametrize(("crossed", "trusted"), [(1, True), (5, False)])
+def test_crossovers_can_be_omitted_and_counted(engine, crossed, trusted):
     log = events()
-    both = pd.concat([log, *(log[log.user < 1].assign(variant=arm) for arm in "AB")])
-    with pytest.raises(ValueError, match="has 1 in more than one arm"):
+    both = pd.concat([log, *(log[log.user < crossed].assign(variant=arm) for arm in "AB")])
+    with pytest.raises(ValueError, match=f"has {crossed} in more than one arm"):
         ab.analyze(engine(both), **PLAN)
     report = ab.analyze(engine(both), crossovers="omit", **PLAN)
-    assert numbers(report) == by_hand(log[log.user >= 1])
-    assert report.crossovers == 1
-    assert report.verdict != "untrusted"
+    assert numbers(report) == by_hand(log[log.user >= crossed])
+    assert report.crossovers == crossed
+    assert (report.verdict != "untrusted") == trusted
 
 
 @pytest.mark.parametrize(("share", "time", "allowed"), [(9, "at", 1), (1, "at", 15), (1, None, 1)])

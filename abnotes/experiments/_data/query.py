@@ -168,8 +168,9 @@ class Query:
                 unit["varying"] = (unit.pop("highest_x") != unit["x"]).cast(nw.Int64)
             if self.careful:  # engines differ on the sum of nothing
                 rows, gaps = unit.pop("present"), unit["gaps"]
-                present, unit["gapless"] = rows > 0, (gaps == 0).cast(nw.Int64)
+                present = rows > 0
                 if "gap_share" in unit:
+                    unit["gapless"] = (gaps == 0).cast(nw.Int64)
                     later = (gaps - 1) / (gaps - 1 + rows).clip(1)
                     unit["later_share"] = nw.when(present).then(later).otherwise(1.0)
                 unit |= {key: nw.when(present).then(unit[key]) for key in "yx" if key in unit}

@@ -45,11 +45,11 @@ def reduce_rows(
         frame, unfinished, left_out = units.within_window(frame, design)
 
         query = Query(frame, metrics, dict(zip(wanted, numbers, strict=True)), design, first_cut)
-        query, rows, merged = _with_arms(query)
+        query, rows, on_arms = _with_arms(query)
         outcomes_final = design.window is not None or rows == query.count("units").total()
         query, crossovers, evenly = units.without_crossovers(query)
         units.refuse_early(query)
-        notes += merged + left_out
+        notes += on_arms + left_out
         if crossovers:
             notes += (f"Left out {plural(crossovers, 'unit')} seen in more than one arm.",)
         notes += tuple(note for name in metrics for note in audit.values(query, name))
@@ -96,13 +96,14 @@ def _with_arms(query: Query) -> tuple[Query, int, Notes]:
     spellings, merged = names.arms(rows, design.group, design.control, design.planned)
     absent = {arm: None for arm in design.planned if names.key(arm) not in map(names.key, rows)}
     notes = merged + tuple(f"The split names {arm}, but no unit of it counts." for arm in absent)
-    if design.unit is None and complete and not merged:  # the first pass stands
+    if design.unit is None and not merged:  # the labels stay, and so may the first pass
         query.arms.update({labels[0]: name for name, labels in spellings.items()})
-        return query, rows.total(), notes
-    spelt = enumerate(spellings.values())  # as numbers, so that a unit's rows can be compared
-    numbers = (i * nw.col("arm").is_in(labels).cast(nw.Int32) for i, labels in spelt if i)
-    frame, arms = query.frame.with_columns(arm=reduce(add, numbers)), dict(enumerate(spellings))
-    return replace(query, frame=frame, arms=arms, careful=not complete), rows.total(), notes
+    else:  # numbers, so that a unit's rows can be compared
+        spelt = enumerate(spellings.values())
+        numbers = (i * nw.col("arm").is_in(labels).cast(nw.Int32) for i, labels in spelt if i)
+        frame = query.frame.with_columns(arm=reduce(add, numbers))
+        query = replace(query, frame=frame, arms=dict(enumerate(spellings)))
+    return query if complete else replace(query, careful=True), rows.total(), notes
 
 
 def _survey(query: Query) -> tuple[Counter[Any], bool]:
@@ -163,10 +164,11 @@ def _cells(query: Query) -> dict[Any, Cells]:
     for name, metric in query.metrics.items():
         for (label, phase, level), tally in query.tallies[name].items():
             y, x = query.centres.get(name, {}).get(label, (0.0, 0.0))
-            moments = Moments.about(y, x, tally.sums, tally.low, tally.high)
+            moments = Moments.about(y, x, tally.sums, low=tally.low, high=tally.high)
             cells, arm = levels[level], query.arms[label]
             cells.moments[name, arm, phase] = moments
             cells.sizes.setdefault((arm, phase), moments.n if metric.trials else tally.units)
     if not any(cells.sizes.total() for cells in levels.values()):
-        raise ValueError(f"In every row, trials={metric.trials!r} is zero or a count is missing.")
+        trials = next(iter(query.metrics.values())).trials
+        raise ValueError(f"In every row, trials={trials!r} is zero or a count is missing.")
     return {level: cells for level, cells in levels.items() if cells.sizes.total()}
